@@ -1,0 +1,113 @@
+"""Derives the partial derivatives of the scalar operations with SymPy."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+Tree = Any  # a number, "x", "y", "r", or [operation, *operands]
+
+x, y = sp.symbols("x y", real=True)
+r = sp.Symbol("r", real=True)  # the result, which the forward pass has already computed
+expit, polygamma, chain, powi, power = map(sp.Function, "expit polygamma chain powi power".split())
+
+DEFINITIONS: dict[str, sp.Expr] = {
+    "add": x + y,
+    "sub": x - y,
+    "mul": x * y,
+    "div": x / y,
+    "neg": -x,
+    "square": x**2,
+    "powi": x**y,
+    "power": x**y,
+    "abs": sp.Abs(x),
+    "sqrt": sp.sqrt(x),
+    "cbrt": sp.cbrt(x),
+    "hypot": sp.sqrt(x**2 + y**2),
+    "exp": sp.exp(x),
+    "exp2": 2**x,
+    "expm1": sp.exp(x) - 1,
+    "log": sp.log(x),
+    "log2": sp.log(x, 2),
+    "log10": sp.log(x, 10),
+    "log1p": sp.log(1 + x),
+    "logaddexp": sp.log(sp.exp(x) + sp.exp(y)),
+    "expit": 1 / (1 + sp.exp(-x)),
+    "arctan2": sp.atan2(x, y),
+    "erf": sp.erf(x),
+    "erfc": sp.erfc(x),
+    "gammaln": sp.loggamma(x),
+    "digamma": sp.polygamma(0, x),
+    "polygamma": sp.polygamma(x, y),
+    **{name: getattr(sp, name)(x) for name in "sin cos tan sinh cosh tanh".split()},
+    **{f"arc{name}": getattr(sp, f"a{name}")(x) for name in "sin cos tan sinh cosh tanh".split()},
+}
+
+# Forms that stay accurate where the derived ones overflow, cancel or divide by zero.
+# A test proves each equal to the derived one. None marks an operand that is always an integer.
+STABLE: dict[tuple[str, int], sp.Expr | None] = {
+    ("div", 1): -r / y,
+    ("powi", 0): y * powi(x, y - 1),
+    ("powi", 1): None,
+    ("power", 0): chain(y, power(x, y - 1)),
+    ("power", 1): chain(r, sp.log(x)),
+    ("cbrt", 0): 1 / (3 * r**2),
+    ("logaddexp", 0): expit(x - y),
+    ("logaddexp", 1): expit(y - x),
+    ("expit", 0): r * expit(-x),
+    ("polygamma", 0): None,
+    ("arccosh", 0): 1 / (sp.sqrt(x - 1) * sp.sqrt(x + 1)),
+}
+
+
+def partials_of(expression: sp.Expr, symbols: tuple[sp.Symbol, ...], op: str = "") -> list[Tree]:
+    trees = []
+    for position, symbol in enumerate(symbols):
+        if (op, position) in STABLE:
+            partial = STABLE[op, position]
+        else:
+            partial = sp.diff(expression, symbol)
+            partial = (
+                partial if expression.is_Add or expression.is_Mul else partial.subs(expression, r)
+            )
+        trees.append(None if partial is None else to_tree(partial))
+    return trees
+
+
+def derive_table() -> dict[str, list[Tree]]:
+    return {
+        op: partials_of(expression, (x, y)[: len(expression.free_symbols)], op)
+        for op, expression in DEFINITIONS.items()
+    }
+
+
+def _fold(op: str, trees: list[Tree]) -> Tree:
+    return trees[0] if len(trees) == 1 else [op, _fold(op, trees[:-1]), trees[-1]]
+
+
+def to_tree(e: sp.Expr) -> Tree:
+    """A SymPy expression in the IR's operations, as plain data."""
+    if e.is_number:
+        return float(e)
+    if e.is_Symbol:
+        return str(e)
+    if e.is_Add:
+        return _fold("add", [to_tree(term) for term in e.as_ordered_terms()])
+    if e.is_Mul or (e.is_Pow and e.exp.is_negative):
+        factor, rest = e.as_independent(*e.free_symbols)
+        top, bottom = sp.fraction(rest, exact=True)
+        if rest.has(sp.exp) and bottom.has(sp.exp):
+            top, bottom = rest, sp.Integer(1)
+        above = [to_tree(f) for f in (factor, *sp.Mul.make_args(top)) if f != 1] or [1.0]
+        return _fold("mul", above) if bottom == 1 else ["div", _fold("mul", above), to_tree(bottom)]
+    if e.is_Pow:
+        base = to_tree(e.base)
+        if e.exp == sp.Rational(1, 2):
+            return ["sqrt", base]
+        return ["powi" if e.exp.is_Integer else "power", base, to_tree(e.exp)]
+    name = {"Abs": "abs", "loggamma": "gammaln"}.get(type(e).__name__, type(e).__name__)
+    if name == "polygamma" and e.args[0] == 0:
+        return ["digamma", to_tree(e.args[1])]
+    is_inverse = name.startswith("a") and f"arc{name[1:]}" in DEFINITIONS
+    return [f"arc{name[1:]}" if is_inverse else name, *map(to_tree, e.args)]

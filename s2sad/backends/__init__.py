@@ -1,0 +1,1 @@
+"""Schedules a program for a target, and prints it as a Python module."""

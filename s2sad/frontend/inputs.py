@@ -1,0 +1,262 @@
+"""Brings host values into the trace: arguments, captured data and results of opaque calls.
+
+Numbers and arrays become parameters of the compiled code. Their types, and everything else about
+the value, are guarded.
+"""
+
+from __future__ import annotations
+
+import builtins
+import enum
+import functools
+import inspect
+import sys
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from s2sad.errors import UnsupportedError
+from s2sad.frontend import registry
+from s2sad.frontend.host import Recipe
+from s2sad.frontend.layouts import Number
+from s2sad.frontend.source import source_of
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import (
+    Array,
+    Dict,
+    Function,
+    Instance,
+    List,
+    Partial,
+    Rows,
+    Scalar,
+    Value,
+    remake_tuple,
+)
+from s2sad.ir.nodes import Buffer
+from s2sad.ir.operands import F64, INT, DType, Index, Var
+
+SHORT = 8  # extents up to this are constants in the compiled code
+_STATIC_TYPES = (
+    *(type(None), bool, np.bool_, str, bytes, slice, range, frozenset, type(...), type),
+    *(ModuleType, np.ufunc, np.dtype, enum.Enum),
+)
+
+
+def part(recipe: Recipe, template: str, *more: Recipe) -> Recipe:
+    return Recipe(template, (recipe, *more))
+
+
+def lift(t: Trace, recipe: Recipe, label: str = "") -> Value:
+    """The value that stands for the recipe's result."""
+    name = t.run(recipe)
+    if name not in t.lifted:
+        t.lifted[name] = _lift(t, recipe, name, t.host.value(name), label)
+    return t.lifted[name]
+
+
+def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
+    if isinstance(example, _STATIC_TYPES) or is_library_object(example):
+        if isinstance(example, (MethodType, BuiltinFunctionType)):  # made anew at each access
+            t.host.guard(f"{name} == {t.host.names.constant(example)}")
+            return example
+        return t.host.guard_equal(name)
+    kind = type(example)
+    t.host.guard(f"type({name}) is {t.host.names.constant(kind)}")
+    for base in kind.__mro__:
+        if base in registry.LIFTERS:
+            return registry.LIFTERS[base](t, recipe, example)
+    if isinstance(example, (int, float, np.integer, np.floating)):
+        return _number(t, recipe, name, example, label)
+    if kind in (np.ndarray, np.memmap) and example.dtype.kind in "biuf":
+        return _array(t, recipe, name, example, label)
+    if kind is list or (isinstance(example, tuple) and (kind is tuple or hasattr(kind, "_make"))):
+        return _sequence(t, recipe, name, example, label)
+    if kind is dict:
+        t.host.guard(f"tuple({name}) == {t.host.names.constant(tuple(example))}")
+        items = {
+            key: lift(t, part(recipe, "{0}[{1}]", t.host.constant(key)), f"{label}_{key}")
+            for key in example
+        }
+        return _contents(t, Dict, recipe, name, items)
+    return _callable(t, recipe, name, example) or _instance(t, recipe, example)
+
+
+def is_library_object(thing: Any) -> bool:
+    if registry.lookup(thing) is not None or id(thing) in registry.CONSTANTS:
+        return True
+    if isinstance(thing, (MethodType, BuiltinFunctionType)):
+        owner = thing.__self__
+        return owner is None or isinstance(owner, ModuleType) or id(owner) in registry.CONSTANTS
+    if isinstance(thing, FunctionType):
+        package = str(thing.__globals__.get("__name__")).partition(".")[0]
+        return package in registry.TRUSTED - {"s2sad"} or package in sys.stdlib_module_names
+    return type(thing).__name__ == "_ArrayFunctionDispatcher"
+
+
+def _native(t: Trace, dtype: DType) -> DType:
+    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        t.refuse(f"{dtype} is not supported", "Convert the input to float32 or float64.")
+    return np.dtype(f"{dtype.kind}{dtype.itemsize}")
+
+
+def _number(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
+    weak = not isinstance(example, np.generic)
+    var = Var(
+        (INT if isinstance(example, int) else F64) if weak else _native(t, example.dtype), label
+    )
+    if var.dtype == INT:
+        if abs(int(example)) >= 2**62:
+            return t.host.guard_equal(name)
+        bits = t.magnitudes[var] = 31 if abs(example) < 2**31 else 62
+        var.minimum = 0 if example >= 0 else None
+        t.host.guard(f"{0 if example >= 0 else -(2**bits)} <= {name} < {2**bits}")
+    t.host.parameters[var], t.recipes.of_var[var] = name, recipe
+    return Scalar(var, weak)
+
+
+def _extent(t: Trace, recipe: Recipe, text: str, extent: int) -> Index:
+    if extent <= SHORT:
+        t.host.guard(f"{text.format(t.run(recipe))} == {extent}")
+        return extent
+    t.host.guard(f"{text.format(t.run(recipe))} > {SHORT}")
+    var = Var(INT, minimum=SHORT + 1)
+    t.magnitudes[var] = 31
+    t.extents.add(var)
+    t.recipes.of_var[var] = Recipe(text, (recipe,))
+    return var
+
+
+def _array(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Array:
+    constant = t.host.names.constant
+    dtype = _native(t, example.dtype)
+    t.host.guard(f"{name}.dtype == {constant(example.dtype)} and {name}.ndim == {example.ndim}")
+    texts = ["len({0})", *(f"{{0}}.shape[{axis}]" for axis in range(1, example.ndim))]
+    shape = tuple(_extent(t, recipe, *pair) for pair in zip(texts, example.shape, strict=False))
+    if shape:
+        buffer = Buffer(dtype, shape, label)
+        converted = "" if dtype == example.dtype else f", {constant(dtype)}"
+        t.host.parameters[buffer] = f"contiguous({name}{converted})"
+    else:
+        t.host.parameters[var := Var(dtype, label)] = f"{constant(dtype.type)}({name})"
+        with t.b.within(t.entry):
+            buffer = t.b.alloc(dtype, (), label)
+            t.b.store(buffer, (), var)
+    t.host.arrays[buffer] = name
+    # Only a reshape that is then written to could tell the caller's layout from ours.
+    contiguous = True if example.ndim <= 1 else None
+    return Array(
+        buffer, shape, contiguous=contiguous, recipe=(Recipe("{0}", (recipe,), reads=buffer), 0)
+    )
+
+
+def _sequence(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
+    kinds = set(map(type, example))
+    if type(example) is list and len(example) > SHORT and kinds in ({float}, {np.float64}, {int}):
+        t.host.guard(f"set(map(type, {name})) == {t.host.names.constant(frozenset(kinds))}")
+        column = lift(t, part(recipe, "np.array({0})"), label)
+        if isinstance(column, Array):
+            item = Number(column.dtype, np.float64 not in kinds)
+            rows = Rows(item, (column.buffer,), 0, column.shape[0])
+            return _contents(t, List, recipe, name, rows)
+    t.host.guard(f"len({name}) == {len(example)}")
+    labels = getattr(example, "_fields", range(len(example)))
+    items = tuple(
+        lift(t, part(recipe, f"{{0}}[{i}]"), f"{label}_{n}") for i, n in enumerate(labels)
+    )
+    if isinstance(example, tuple):
+        return remake_tuple(type(example), items)
+    return _contents(t, List, recipe, name, items)
+
+
+def _contents(t: Trace, kind: type, recipe: Recipe, name: str, state: Any) -> Value:
+    container = kind(t.memory.slot(state, ancient=True), (recipe, state))
+    t.containers[name] = container
+    return container
+
+
+def _instance(t: Trace, recipe: Recipe, example: Any) -> Instance:
+    state: dict[str, Value] = {}
+    return Instance(t.memory.slot(state, ancient=True), (recipe, state), kind=type(example))
+
+
+def _callable(t: Trace, recipe: Recipe, name: str, example: Any) -> Value:
+    if isinstance(example, FunctionType):
+        return _function(t, recipe, name, example)
+    if isinstance(example, MethodType) and not is_library_object(example.__func__):
+        function, receiver = part(recipe, "{0}.__func__"), part(recipe, "{0}.__self__")
+        return Partial(lift(t, function), (lift(t, receiver),))
+    if isinstance(example, functools.partial):
+        function, args, keywords = (
+            lift(t, part(recipe, f"{{0}}.{field}")) for field in ("func", "args", "keywords")
+        )
+        return Partial(function, args, t.memory.read(keywords.state))
+    if registry.package_of(type(example)) == "numba" and hasattr(example, "py_func"):
+        return lift(t, part(recipe, "{0}.py_func"))
+    return None
+
+
+def _function(t: Trace, recipe: Recipe, name: str, example: FunctionType) -> Value:
+    code, namespace, constant = example.__code__, example.__globals__, t.host.names.constant
+    t.host.guard(f"{name}.__code__ is {constant(code)}")
+    t.host.guard(f"{name}.__globals__ is {constant(namespace)}")
+    try:
+        source = source_of(example)
+    except (SyntaxError, ValueError, UnsupportedError):
+        return _instance(t, recipe, example)  # it can still run on the host
+
+    def free_name(free: str) -> Value:
+        if free in code.co_freevars:
+            cell = f"{{0}}.__closure__[{code.co_freevars.index(free)}].cell_contents"
+            return lift(t, part(recipe, cell), free)
+        if free not in namespace:
+            t.host.guard(f"{free!r} not in {constant(namespace)}")
+            return builtin(t, free)
+        return lift(t, part(t.host.constant(namespace), f"{{0}}[{free!r}]"), free)
+
+    def default(key: int | str) -> Value:
+        if isinstance(key, str):
+            return lift(t, part(recipe, f"{{0}}.__kwdefaults__[{key!r}]"), key)
+        label = code.co_varnames[: code.co_argcount][key]
+        return lift(t, part(recipe, f"{{0}}.__defaults__[{key}]"), label)
+
+    return Function(source, free_name, default, recipe)
+
+
+def builtin(t: Trace, name: str) -> Value:
+    if not hasattr(builtins, name):
+        t.fail(NameError(f"name {name!r} is not defined"))
+    return getattr(builtins, name)
+
+
+def static_function(t: Trace, function: FunctionType) -> Value:
+    """A function that is itself a constant. Those of s2sad's library need no guards."""
+    if not function.__module__.startswith("s2sad.library"):
+        return lift(t, t.host.constant(function))
+    captured = inspect.getclosurevars(function).nonlocals if function.__closure__ else {}
+
+    def free_name(name: str) -> Value:
+        for namespace in (captured, function.__globals__):
+            if name in namespace:
+                return adopt(t, namespace[name])
+        return builtin(t, name)
+
+    def default(key: Any) -> Value:
+        defaults: Any = function.__kwdefaults__ if isinstance(key, str) else function.__defaults__
+        return defaults[key]
+
+    return Function(source_of(function), free_name, default)
+
+
+def adopt(t: Trace, constant: Any) -> Value:
+    """The value that stands for a Python object which is the same at every call."""
+    if isinstance(constant, np.ndarray):
+        return lift(t, Recipe("{0}.view()", (t.host.constant(constant),)), "table")
+    if isinstance(constant, tuple) and (type(constant) is tuple or hasattr(constant, "_make")):
+        return remake_tuple(type(constant), [adopt(t, item) for item in constant])
+    if type(constant) is list:
+        return List(t.memory.slot(tuple(adopt(t, item) for item in constant)))
+    if type(constant) is dict:
+        return Dict(t.memory.slot({key: adopt(t, item) for key, item in constant.items()}))
+    return frozenset(constant) if type(constant) is set else constant

@@ -1,0 +1,168 @@
+"""Every iterable as a `Sequence`, which a loop can run over with a run-time index."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from s2sad.frontend import arrays, rows
+from s2sad.frontend.inputs import SHORT, adopt, lift
+from s2sad.frontend.layouts import Fixed, Mismatch, as_table, same
+from s2sad.frontend.loops import MOST_UNROLLED, Repetition, repeat
+from s2sad.frontend.positions import range_length
+from s2sad.frontend.scalars import apply
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import (
+    Array,
+    Dict,
+    Instance,
+    List,
+    Range,
+    Rows,
+    Sequence,
+    Site,
+    Symbolic,
+    Value,
+    is_number,
+    number,
+    python_type,
+)
+from s2sad.ir.operands import Index, is_constant
+
+
+def of_items(t: Trace, items: tuple[Value, ...]) -> Sequence:
+    """Many items of one layout go into buffers, so that a loop over them stays a loop."""
+    if len(items) > SHORT and (table := tabled(t, items)):
+        return Sequence(
+            0, len(items), lambda i: items[i] if is_constant(i) else rows.get(t, table, i)
+        )
+    return Sequence(0, len(items), items.__getitem__, static=True)
+
+
+def tabled(t: Trace, items: tuple[Value, ...], also: tuple[Value, ...] = ()) -> Rows | None:
+    """The items as rows whose layout holds `also` too, if they are all numbers or tuples of them."""
+
+    def plain(item: Value) -> bool:
+        return is_number(item) or (isinstance(item, tuple) and all(map(plain, item)))
+
+    try:
+        layout = as_table(t, Fixed(items + also)).item
+    except Mismatch:
+        return None
+    return rows.converted(t, items, layout) if all(map(plain, items + also)) else None
+
+
+def sequence(t: Trace, value: Value) -> Sequence:
+    if isinstance(value, Sequence):
+        if value.spent is not None:
+            if t.memory.read(value.spent) is not False:
+                t.refuse("this iterator is used a second time", "Make a list of it first.")
+            t.memory.write(value.spent, True)
+        return replace(value, spent=None)
+    if isinstance(value, range):
+        value = Range(value.start, value.stop, value.step)
+    if isinstance(value, Range):
+        return _of_range(t, value)
+    if isinstance(value, Array):
+        if not value.shape:
+            t.fail(TypeError("iteration over a 0-d array"))
+        return Sequence(0, value.shape[0], lambda i: row(t, value, i))
+    if isinstance(value, List):
+        return _of_list(t, value)
+    if isinstance(value, Dict):
+        return of_items(t, tuple(t.memory.read(value.state)))
+    if isinstance(value, Instance):
+        if hasattr(getattr(value.kind, "__iter__", None), "__code__") and not value.origin:
+            return sequence(t, t.call(t.attribute(value, "__iter__")))
+        recipe = t.recipes.of_call(list, (value,), {})
+        if hasattr(recipe, "template") and not hasattr(value.kind, "__next__"):
+            return sequence(t, lift(t, recipe))  # type: ignore[arg-type]
+        t.refuse(f"cannot loop over a {value.kind.__name__} here", "Make a list of it first.")
+    if isinstance(value, Symbolic) or not isinstance(value, Iterable):
+        t.fail(TypeError(f"{python_type(value).__name__!r} object is not iterable"))
+    if isinstance(value, tuple):
+        return of_items(t, value)
+    items = tuple(itertools.islice(value, MOST_UNROLLED + 1))
+    if len(items) > MOST_UNROLLED:
+        t.refuse("this Python iterable is too long to write out", "Use `range` or an array.")
+    return of_items(t, adopt(t, items))
+
+
+def row(t: Trace, array: Array, position: Index) -> Value:
+    """`array[position]` for a position that is in range."""
+    result = arrays.view(array, array.shape[1:], lambda index: (position, *index), array.contiguous)
+    result.prefix = None if array.prefix is None else (*array.prefix, position)
+    item = result if result.shape else arrays.read(t, result)
+    return t.recipes.remember(item, lambda: t.recipes.combine("{0}[{1}]", array, number(position)))
+
+
+def _of_range(t: Trace, span: Range) -> Sequence:
+    if span.step == 1:
+        return Sequence(span.start, span.stop, number)
+
+    def item(i: Index) -> Value:
+        return number(span.start + apply(t, "mul", [i, span.step]))
+
+    return Sequence(0, range_length(t, span), item)
+
+
+def _of_list(t: Trace, items: List) -> Sequence:
+    state = t.memory.read(items.state)
+    found = of_items(t, state) if isinstance(state, tuple) else None
+
+    def item(i: Index) -> Value:
+        now = t.memory.read(items.state)
+        if found and same(now, state):
+            return found.item(i)
+        if rows.length_of(now) != rows.length_of(state):
+            t.refuse("this list changes length while a loop runs over it", "Loop over a copy.")
+        if isinstance(now, Rows):
+            return rows.get(t, now, i)
+        return now[t.static(number(i), "the position in this list")]
+
+    return Sequence(0, rows.length_of(state), item, bool(found and found.static))
+
+
+def length(t: Trace, items: Sequence) -> Index:
+    return t.b.let("max", items.stop - items.start, 0)
+
+
+def listed(t: Trace, value: Value) -> list[Value]:
+    """The items one by one, which fixes their number."""
+    if isinstance(value, List) and isinstance(state := t.memory.read(value.state), tuple):
+        return list(state)
+    if isinstance(value, tuple):
+        return list(value)
+    items = sequence(t, value)
+    start, stop = t.static((number(items.start), number(items.stop)), "the number of items")
+    if stop - start > MOST_UNROLLED:
+        t.refuse("there are too many items to handle one by one", "Use an array operation.")
+    return [items.item(i) for i in range(start, stop)]
+
+
+def unpacked(t: Trace, value: Value, count: int) -> list[Value]:
+    if isinstance(value, tuple) and len(value) == count:
+        return list(value)
+    items = sequence(t, value)
+    problem = ValueError(f"wrong number of values to unpack (expected {count})")
+    t.require(t.b.let("eq", length(t, items), count), problem)
+    return [items.item(items.start + i) for i in range(count)]
+
+
+def is_short(items: Sequence) -> bool:
+    count = items.stop - items.start
+    return items.static or (is_constant(count) and count <= SHORT)
+
+
+def for_each(t: Trace, site: Site, value: Value, action: Callable[[Value], object]) -> None:
+    items = sequence(t, value)
+
+    def iteration(i: Index) -> None:
+        action(items.item(i))
+
+    repeat(t, Repetition(site, items.start, items.stop, iteration), unroll=is_short(items))
+
+
+def iterator(t: Trace, items: Sequence) -> Sequence:
+    return replace(items, spent=t.memory.slot(False))

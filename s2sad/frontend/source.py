@@ -1,0 +1,124 @@
+"""Finds the syntax tree of a function."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+from collections.abc import Iterator
+from dataclasses import dataclass
+from types import CodeType, FunctionType
+
+from s2sad.errors import Location, UnsupportedError
+
+FunctionNode = ast.FunctionDef | ast.Lambda
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    node: FunctionNode
+    file: str
+    lines: tuple[str, ...]
+    is_library: bool  # s2sad's own definitions, which never appear in messages or comments
+
+    @property
+    def name(self) -> str:
+        return getattr(self.node, "name", "function")
+
+    @functools.cached_property
+    def is_generator(self) -> bool:
+        return any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own_nodes(self.node))
+
+    def location(self, node: ast.AST) -> Location:
+        line = getattr(node, "lineno", self.node.lineno)
+        return Location(self.file, line, self.lines[line - 1].strip())
+
+    def nested(self, node: FunctionNode) -> Source:
+        return Source(node, self.file, self.lines, self.is_library)
+
+
+def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """The nodes under `node` that belong to its scope."""
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if isinstance(child, ast.comprehension):
+            for part in (child.iter, *child.ifs):
+                yield part
+                yield from own_nodes(part)
+        elif not isinstance(child, (ast.FunctionDef, ast.Lambda, ast.ClassDef)):
+            yield from own_nodes(child)
+
+
+@functools.lru_cache(maxsize=4096)
+def local_names(function: FunctionNode) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    outer: set[str] = set()
+    for node in own_nodes(function):
+        if isinstance(node, ast.arg):
+            names[node.arg] = None
+        elif isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names[node.id] = None
+        elif isinstance(node, (ast.FunctionDef, ast.ExceptHandler)) and node.name:
+            names[node.name] = None
+        elif isinstance(node, ast.alias):
+            names[node.asname or node.name.partition(".")[0]] = None
+        elif isinstance(node, (ast.Global, ast.Nonlocal)):
+            outer.update(node.names)
+    return tuple(name for name in names if name not in outer)
+
+
+@functools.lru_cache(maxsize=4096)
+def names_read(node: ast.AST) -> dict[str, int]:
+    """How often each name is read under `node`."""
+    counts: dict[str, int] = {}
+    for child in ast.walk(node):
+        updated = child.target if isinstance(child, ast.AugAssign) else None
+        if isinstance(updated, ast.Name):
+            counts[updated.id] = counts.get(updated.id, 0) + 1
+        elif isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
+            counts[child.id] = counts.get(child.id, 0) + 1
+    return counts
+
+
+@functools.lru_cache(maxsize=64)
+def _functions_by_line(lines: tuple[str, ...]) -> dict[int, list[FunctionNode]]:
+    found: dict[int, list[FunctionNode]] = {}
+    for node in ast.walk(ast.parse("".join(lines))):
+        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
+            first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
+            found.setdefault(first, []).append(node)
+    return found
+
+
+def _encloses(node: FunctionNode, code: CodeType) -> bool:
+    """Tells apart the lambdas of one line by where their instructions came from."""
+    if not isinstance(node, ast.Lambda):
+        return node.name == code.co_name
+    body = node.body
+    start, end = (body.lineno, body.col_offset), (body.end_lineno or 0, body.end_col_offset or 0)
+    return code.co_name == "<lambda>" and all(
+        start <= (line, column) and (end_line, end_column) <= end
+        for line, end_line, column, end_column in code.co_positions()
+        if line and end_line and column is not None and end_column
+    )
+
+
+_sources: dict[int, tuple[CodeType, Source]] = {}  # by identity: equal code can be in two files
+
+
+def source_of(function: FunctionType) -> Source:
+    code = function.__code__
+    if id(code) not in _sources:
+        linecache.checkcache(code.co_filename)
+        lines = tuple(linecache.getlines(code.co_filename, function.__globals__))
+        candidates = _functions_by_line(lines).get(code.co_firstlineno, [])
+        nodes = [node for node in candidates if _encloses(node, code)]
+        if not nodes:
+            raise UnsupportedError(
+                f"the source of {function.__qualname__} cannot be found",
+                "Define it with `def` or `lambda` in a file or a notebook cell.",
+            )
+        is_library = function.__globals__.get("__name__", "").startswith("s2sad.library")
+        innermost = max(nodes, key=lambda node: node.col_offset)
+        _sources[id(code)] = code, Source(innermost, code.co_filename, lines, is_library)
+    return _sources[id(code)][1]

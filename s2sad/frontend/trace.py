@@ -1,0 +1,182 @@
+"""The state of one specialisation, and the choice between static and dynamic.
+
+Everything starts as dynamic as it can be. Where the program needs more (a dictionary key, the
+depth of a recursion), the value is computed on the host and guarded. Where a loop or a branch
+hides the value from the host, that loop is unrolled or that branch decided, and it is
+interpreted again.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from s2sad.errors import Location, UnsupportedError
+from s2sad.frontend.host import Blocked, Host, Recipe
+from s2sad.frontend.memory import Memory, Slot
+from s2sad.frontend.recipes import Recipes
+from s2sad.frontend.values import Array, Site, Value, is_static, number
+from s2sad.ir.builder import Builder
+from s2sad.ir.nodes import Buffer
+from s2sad.ir.operands import Operand, Var, is_constant
+
+
+class Raised(Exception):  # noqa: N818
+    """The interpreted program raises `error` on the path being followed."""
+
+    def __init__(self, error: BaseException, location: Location | None) -> None:
+        self.error, self.location = error, location
+
+
+class Retry(Exception):  # noqa: N818
+    """`site` is to be interpreted again, now that the hints say more about it."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+
+@dataclass
+class Hints:
+    """What earlier attempts at the same specialisation learnt."""
+
+    static_sites: dict[Site, UnsupportedError] = field(default_factory=dict)  # with the reason
+    integer_inputs: set[Hashable] = field(default_factory=set)
+
+
+class Trace:
+    def __init__(self, host: Host, hints: Hints) -> None:
+        self.host, self.hints = host, hints
+        self.b = Builder()
+        self.entry = self.b.scope.gap()  # for code that must come before everything else
+        self.memory = Memory()
+        self.recipes = Recipes(self)
+        self.open_sites: list[tuple[Site, bool]] = []  # dynamic constructs; True for loops
+        self.lifted: dict[str, Value] = {}
+        self.containers: dict[str, Value] = {}  # the caller's lists and dicts, by host name
+        self.changed_containers: set[Value] = set()
+        self.versions: dict[Buffer, int] = {}  # how often the program has written to each
+        self.uncertain_views: set[Buffer] = set()  # NumPy may have copied where we made a view
+        self.magnitudes: dict[Var, int] = {}  # bits that an integer is known to fit in
+        self.promoted: dict[Recipe, Hashable] = {}  # differentiated integers, which became floats
+        self.stand_ins: dict[Buffer, Buffer] = {}  # the array that a differentiated copy is of
+        self.errors: dict[str, BaseException] = {}  # by the message that the compiled code raises
+        self.extents: set[Var] = set()  # of the arrays that the host passes in
+        self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
+        self.named: set[Var | Buffer] = set()  # after a variable of the user
+        self.unrolled = 0
+
+    def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
+        raise NotImplementedError
+
+    def attribute(self, owner: Value, name: str) -> Value:
+        raise NotImplementedError
+
+    def site(self, node: ast.AST | str) -> Site:
+        return node, self.b.location
+
+    def is_input(self, item: Var | Buffer) -> bool:
+        return item in self.host.parameters or item in self.extents
+
+    # ---- errors
+
+    def refusal(self, reason: str, way_out: str) -> UnsupportedError:
+        return UnsupportedError(reason, way_out, self.b.location)
+
+    def refuse(self, reason: str, way_out: str) -> NoReturn:
+        raise self.refusal(reason, way_out)
+
+    def fail(self, error: BaseException) -> NoReturn:
+        raise Raised(error, self.b.location)
+
+    @contextmanager
+    def as_program(self) -> Iterator[None]:
+        """What is raised inside is the interpreted program's own error."""
+        try:
+            yield
+        except UnsupportedError as error:
+            error.location = error.location or self.b.location
+            raise
+        except Exception as error:
+            self.fail(error)
+
+    def require(self, condition: Operand, error: BaseException) -> None:
+        """Raises `error` unless the condition holds, now if that is known, else at run time."""
+        if condition is False:
+            if isinstance(error, UnsupportedError):
+                raise error
+            self.fail(error)
+        self.emit_check(condition, error)
+
+    def emit_check(self, condition: Operand, error: BaseException) -> None:
+        if condition is not True:
+            if any(isinstance(error, caught) for caught, _ in self.handlers):
+                error = self.refusal(
+                    f"compiled code cannot catch {type(error).__name__} ({error})",
+                    "Test for the condition with `if` instead of `try`.",
+                )
+            text = error.reason if isinstance(error, UnsupportedError) else str(error)
+            message = f"{self.b.location}: {text}" if text else str(self.b.location)
+            self.errors[message] = error
+            self.b.check(condition, type(error), message)
+
+    # ---- from dynamic to static
+
+    def make_static(self, site: Site | None, refusal: UnsupportedError) -> NoReturn:
+        if site is None or site in self.hints.static_sites:
+            raise refusal
+        self.hints.static_sites[site] = refusal
+        raise Retry(site)
+
+    def run(self, recipe: Recipe, effectful: bool = False) -> str:
+        """Runs a recipe on the host, ahead of any loop or branch that encloses it."""
+        try:
+            with self.as_program():
+                return self.host.run(recipe, effectful)
+        except Raised as raised:
+            if not self.open_sites:
+                raise
+            reason = f"this raises {raised.error!r} when it is computed ahead of the compiled code"
+            refusal = self.refusal(reason, "Compute it before the loop or the branch.")
+            self.make_static(self.open_sites[-1][0], refusal)
+
+    def static(self, value: Value, what: str, refusal: UnsupportedError | None = None) -> Any:
+        """The value itself, for which the code is then specialised."""
+        if is_static(value):
+            return value
+        if type(value) is tuple:
+            return tuple(self.static(item, what, refusal) for item in value)
+        refusal = refusal or self.refusal(
+            f"{what} must be known before the compiled code runs",
+            "Make it a constant, an argument, or something computed from arguments alone.",
+        )
+        recipe = self.recipes.of(value)
+        if isinstance(recipe, Blocked):
+            self.make_static(recipe.site, refusal)
+        if recipe.active or isinstance(value, Array):
+            raise refusal
+        return self.host.guard_equal(self.run(recipe))
+
+    def guess(self, condition: Operand) -> bool | None:
+        """Specialises on a condition if the host can test it."""
+        if is_constant(condition):
+            return bool(condition)
+        if isinstance(self.recipes.of(number(condition)), Blocked):
+            return None
+        outcome = bool(self.static(number(condition), "the condition"))
+        self.b.assume(condition, outcome)
+        return outcome
+
+    # ---- writes
+
+    def will_write(self, array: Array) -> None:
+        if not array.writable:
+            self.fail(ValueError("assignment destination is read-only"))
+        if array.buffer in self.uncertain_views:
+            self.refuse(
+                "this array was reshaped in a way that may or may not have copied it",
+                "Call .copy() on the array before reshaping it.",
+            )
+        self.versions[array.buffer] = self.versions.get(array.buffer, 0) + 1

@@ -1,0 +1,1 @@
+"""The typed, structured IR that every stage reads and writes, and its analyses."""

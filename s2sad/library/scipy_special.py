@@ -1,0 +1,1 @@
+"""Functions of `scipy.special`. Those that are operations of the IR need no definition."""

@@ -1,0 +1,1 @@
+"""The transformations, as operations of the front end, so that they nest."""

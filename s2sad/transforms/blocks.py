@@ -1,0 +1,68 @@
+"""Traces a piece of code on its own, and differentiates it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from s2sad.autodiff.activity import Node
+from s2sad.autodiff.forward import forward
+from s2sad.autodiff.reverse import reverse
+from s2sad.frontend.aliasing import resolve_shares
+from s2sad.frontend.trace import Trace
+from s2sad.ir.builder import Builder
+from s2sad.ir.effects import block_effects
+from s2sad.ir.nodes import Block, Buffer, Program, Slab
+from s2sad.ir.operands import Operand, variables
+from s2sad.ir.rewrite import Rewriter
+from s2sad.optimize import pipeline
+from s2sad.storage.snapshots import take_snapshots
+from s2sad.storage.sweeps import plan_storage
+
+
+def closed(t: Trace, body: Block, results: Sequence[Operand | Buffer]) -> Program:
+    """The code as a program that changes nothing outside it: it writes to copies instead."""
+    body = resolve_shares(t, body)
+    b, copies = Builder(), Rewriter()
+    for buffer in sorted(block_effects(body).writes, key=hash):
+        copies.rename(buffer, copy := b.alloc(buffer.dtype, buffer.shape, buffer.name))
+        b.copy(Slab(copy), Slab(buffer))
+    body = b.finish() + (copies.block(body) if copies.buffers else body)
+    return _with_parameters(Program((), body, tuple(map(copies.anything, results))))
+
+
+def _with_parameters(program: Program, more: Sequence[Operand | Buffer] = ()) -> Program:
+    outside = block_effects(program.body)
+    mentioned = (*program.results, *more)
+    free = outside.buffers | outside.uses | {x for x in more if isinstance(x, Buffer)}
+    free |= set(variables(x for x in mentioned if not isinstance(x, Buffer)))
+    free -= {s.var for s in program.body if hasattr(s, "var")}
+    return Program(tuple(sorted(free, key=hash)), program.body, program.results)
+
+
+def traced(t: Trace, emit: Callable[[], Sequence[Operand | Buffer]]) -> Program:
+    """What `emit` emits, optimised, with what it returns as the results."""
+    with t.memory.trial(), t.b.within() as scope:
+        results = emit()
+    return pipeline.optimize(closed(t, scope.finish(), results))
+
+
+def pull_back(
+    t: Trace, program: Program, inputs: Sequence[Node], seeds: Sequence[Operand | Buffer | None]
+) -> tuple[Operand | Buffer, ...]:
+    """Emits the program and its reverse. Returns its results, then the adjoints of the inputs."""
+    program = _with_parameters(program, [*inputs, *(seed for seed in seeds if seed is not None)])
+    passes = (take_snapshots, lambda p: plan_storage(reverse(p, inputs, seeds)))
+    return spliced(t, pipeline.run(program, passes))
+
+
+def push_forward(
+    t: Trace, program: Program, inputs: Sequence[Node], tangents: Sequence[Operand | Buffer]
+) -> tuple[Operand | Buffer, ...]:
+    """Emits the program with its tangents. Returns its results, then the tangents of those."""
+    program = _with_parameters(program, [*inputs, *tangents])
+    return spliced(t, pipeline.run(program, [lambda p: forward(p, inputs, tangents)]))
+
+
+def spliced(t: Trace, program: Program) -> tuple[Operand | Buffer, ...]:
+    t.b.emit(*program.body)
+    return program.results
