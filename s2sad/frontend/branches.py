@@ -31,7 +31,7 @@ def branch(t: Trace, site: Site, condition: Operand, then: Arm, otherwise: Arm =
         try:
             return _Branch(t, site, condition).run(then, otherwise)
         except Retry as retry:
-            if retry.site != site:
+            if not t.can_retry(site, retry):
                 raise
     if not is_constant(condition):
         outcome = t.static(number(condition), "the condition", t.hints.static_sites[site])

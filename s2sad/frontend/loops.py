@@ -48,7 +48,7 @@ def repeat(t: Trace, loop: Repetition, unroll: bool = False, peeled: int = 0) ->
         try:
             return _Rolled(t, loop).run()
         except Retry as retry:
-            if retry.site != loop.site:
+            if not t.can_retry(loop.site, retry):
                 raise
         except _Unstable as unstable:
             t.b.location = location

@@ -7,11 +7,14 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
+import pkgutil
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import s2sad.library
 from s2sad.frontend.values import Native
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,18 +32,22 @@ TRUSTED = frozenset(
     "_functools _operator pandas s2sad scipy statistics string typing".split()
 )
 
-# Each part of the library loads once the program has imported the package that it covers.
-_PARTS = {
-    "numpy": "s2sad.library",
-    "scipy.special": "s2sad.library.scipy_special",
-    "scipy.linalg": "s2sad.library.scipy_linalg",
-}
+
+@functools.cache
+def _parts() -> list[str]:
+    return [part.name for part in pkgutil.iter_modules(s2sad.library.__path__)]
+
+
+_loaded: set[str] = set()
 
 
 def load_library() -> None:
-    for package, part in _PARTS.items():
-        if package in sys.modules and part not in sys.modules:
-            importlib.import_module(part)
+    """A part named like `scipy_stats` loads once the program has imported that package."""
+    for part in _parts():
+        package = ".".join(part.split("_")[:2]) if part.startswith("scipy_") else "numpy"
+        if part not in _loaded and package in sys.modules:
+            _loaded.add(part)
+            importlib.import_module(f"s2sad.library.{part}")
 
 
 def _register(table: dict[Any, Any], keys: tuple[Any, ...], native: bool) -> Callable[[F], F]:

@@ -130,6 +130,10 @@ class Trace:
         self.hints.static_sites[site] = refusal
         raise Retry(site)
 
+    def can_retry(self, site: Site, retry: Retry) -> bool:
+        """Under recursion a site is open several times, and the outermost has to start again."""
+        return retry.site == site and all(outer != site for outer, _ in self.open_sites)
+
     def run(self, recipe: Recipe, effectful: bool = False) -> str:
         """Runs a recipe on the host, ahead of any loop or branch that encloses it."""
         try:

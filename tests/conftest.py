@@ -1,0 +1,7 @@
+import os
+import tempfile
+
+# Set before s2sad is imported, and inherited by the processes that tests start.
+_cache = tempfile.TemporaryDirectory(prefix="s2sad-tests-")
+os.environ["S2SAD_CACHE_DIR"] = _cache.name
+os.environ["S2SAD_VERIFY"] = "1"
