@@ -99,12 +99,7 @@ def _split(b: Builder, loop: For) -> None:
     if not all(contended.values()):
         b.emit(loop)
         return
-    trips, private = loop.stop - loop.start, 0
-    for buffer in contended:
-        size: Index = 1
-        for extent in buffer.shape:
-            size = b.times(size, extent)
-        private = private + size
+    trips, private = loop.stop - loop.start, sum(b.size(buffer.shape) for buffer in contended)
     work = _work(b, (loop,), Ranges(), inner_variables(loop) | {loop.var})
     share = _WORK_PER_CHUNK + (0 if is_constant(private) else private * _WORK_PER_PRIVATE_ELEMENT)
     chunks = Var(INT, "chunks", 1)
@@ -134,6 +129,8 @@ def _split(b: Builder, loop: For) -> None:
             if not buffer.shape:
                 b.store(parts[buffer], (chunk,), b.load(own.anything(buffer)))
     b.emit(Parallel(chunk, body.finish(), chunks, location=loop.location))
-    for buffer, combine in contended.items():
-        with b.loop(chunks, independent=False) as c, b.loops(buffer.shape) as index:
-            b.store(buffer, index, b.load(parts[buffer], (c, *index)), combine)
+    if contended:
+        with b.loop(chunks, independent=False) as c:
+            for buffer, combine in contended.items():
+                with b.loops(buffer.shape) as index:
+                    b.store(buffer, index, b.load(parts[buffer], (c, *index)), combine)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -150,6 +151,9 @@ class Builder:
         if self.made_by(product, "mul"):
             self.ranges.bound(product, 0)
         return product
+
+    def size(self, shape: Sequence[Index]) -> Index:
+        return functools.reduce(self.times, shape, 1)
 
     def alloc(
         self, dtype: DType, shape: Sequence[Index] = (), name: str = "", zeroed: bool = False

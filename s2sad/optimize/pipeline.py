@@ -20,7 +20,15 @@ from s2sad.optimize.simplify import simplify
 Pass = Callable[[Program], Program]
 
 CLEAN: tuple[Pass, ...] = (simplify, remove_dead_code)
-PREPARE = (*CLEAN, reserve_early, check_extents_first, replace_short_arrays, *CLEAN)
+PREPARE = (
+    remove_dead_code,
+    inline_producers,
+    *CLEAN,
+    reserve_early,
+    check_extents_first,
+    replace_short_arrays,
+    *CLEAN,
+)
 ROUND = (
     find_accumulations,
     remove_dead_code,

@@ -17,13 +17,15 @@ from s2sad.ir.nodes import (
     map_blocks,
 )
 from s2sad.ir.operands import Var
-from s2sad.ir.ops import COSTLY, OPS
+from s2sad.ir.ops import COSTLY
 from s2sad.ir.rewrite import Rewriter, expand
+from s2sad.ir.slices import cost_of, perfect_nest
 
 
 def inline_producers(program: Program) -> Program:
-    results = list(program.results)
-    body = _visit(program.body, results)
+    results, body = list(program.results), program.body
+    while body != (body := _visit(body, results)):
+        pass
     return Program(program.parameters, body, tuple(results))
 
 
@@ -67,7 +69,8 @@ def _visit(block: Block, results: list[object]) -> Block:
         elif not is_result and _pays(body, write, readers):
             for reader in readers:
                 inlined[reader.statement] = _element(body, write, reader.statement)
-            busy.add(target)
+            busy |= {target, *sources}
+            inlined[s] = inlined[accesses.allocations[target].statement] = ()
     if not inlined:
         return block
     block = expand(block, inlined.get)
@@ -81,13 +84,10 @@ def _accesses_under(accesses: Accesses, s: Statement) -> list[Access]:
 
 def _straight_body(loop: For) -> Block:
     """The body of a nest that computes and stores one element, if it is one."""
-    *before, last = loop.body
-    if not all(isinstance(s, (Let, Load)) for s in before):
-        return ()
-    if isinstance(last, For):
-        inner = _straight_body(last)
-        return inner and (*before, *inner)
-    return loop.body if isinstance(last, Store) and not last.combine else ()
+    body = perfect_nest(loop)[1]
+    *before, last = body or (None,)
+    stores_once = isinstance(last, Store) and not last.combine
+    return body if stores_once and all(isinstance(s, (Let, Load)) for s in before) else ()
 
 
 def _copied(body: Block, write: Access, accesses: Accesses) -> Buffer | None:
@@ -103,7 +103,7 @@ def _pays(body: Block, write: Access, readers: list[Access]) -> bool:
     if not all(isinstance(reader.statement, Load) for reader in readers):
         return False
     loads = sum(isinstance(s, Load) for s in body)
-    cost = loads + sum(OPS[s.op].cost for s in body if isinstance(s, Let))
+    cost = cost_of(body[:-1])
     once = len(readers) == 1 and len(readers[0].loops) <= len(write.loops)
     return cost <= (1 if loads else 5) or (once and cost < COSTLY)
 
