@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -41,11 +41,16 @@ def deep_stack() -> Iterator[None]:
         sys.setrecursionlimit(limit)
 
 
-def specialise(names: Names, values: dict[str, Any], labels: list[str]) -> Specialisation:
+def specialise(
+    names: Names,
+    values: dict[str, Any],
+    labels: list[str],
+    interpreter: Callable[[Host, Hints], Trace] = Interpreter,
+) -> Specialisation:
     """`values` holds `function`, `args` and `keywords`; `labels` names the positional arguments."""
     hints = Hints()
     while True:
-        t = Interpreter(Host(names, values), hints)
+        t = interpreter(Host(names, values), hints)
         try:
             return _attempt(t, labels)
         except Retry:

@@ -1,27 +1,210 @@
-"""Allocation."""
+"""Allocation. Large blocks are kept for the next call, as the first touch of a page is slow."""
 
+import sys
+
+from llvmlite import ir as llvm_ir
+from numba import types
+from numba.core import cgutils
 from numba.cpython.unsafe.tuple import tuple_setitem
-from numpy import empty, ndindex, zeros
+from numba.extending import intrinsic
 
-from .kernel import task
+from .kernel import inlined, task
+from .native import (
+    WORD,
+    c_address,
+    c_function,
+    call_task,
+    exchange_word,
+    private_function,
+    process_words,
+    words_at,
+)
+
+ALIGNMENT, PAGE = 64, 4096
+LARGE_BLOCK, HUGE_BLOCK, MOST_SPARE_BYTES, MOST_SPARE_BLOCKS = 1 << 16, 1 << 22, 1 << 28, 64
+MADV_HUGEPAGE = 14
+
+# The words of the store of spare blocks. The last two each start a table, oldest block first.
+SPARES_LOCKED, SPARE_COUNT, SPARE_BYTES, BLOCKS_MADE, SPARE_STARTS = range(5)
+SPARE_SIZES = SPARE_STARTS + MOST_SPARE_BLOCKS
+spare_blocks = process_words("s2sad_memory_1", SPARE_SIZES + MOST_SPARE_BLOCKS)
+
+raw_malloc = c_function("PyMem_RawMalloc", 1)
+raw_free = c_function("PyMem_RawFree", 1)
+new_small_owner = c_function("NRT_MemInfo_alloc_aligned", 2)
+new_owner = c_function("NRT_MemInfo_alloc_dtor", 2)
+owned_data = c_function("NRT_MemInfo_data", 1)
+advise = (
+    c_function("madvise", 3) if sys.platform == "linux" else inlined(lambda start, size, advice: 0)
+)
 
 
 @task
-def clear(array):
-    for index in ndindex(array.shape):
-        array[index] = 0
+def take_spare(spares, position):
+    start = spares[SPARE_STARTS + position]
+    spares[SPARE_COUNT] -= 1
+    spares[SPARE_BYTES] -= spares[SPARE_SIZES + position]
+    while position < spares[SPARE_COUNT]:
+        spares[SPARE_STARTS + position] = spares[SPARE_STARTS + position + 1]
+        spares[SPARE_SIZES + position] = spares[SPARE_SIZES + position + 1]
+        position += 1
+    return start
 
 
 @task
+def release_block(note):
+    """A thread that finds the store locked does without it, so that nobody ever waits."""
+    spares, start, size = spare_blocks(), words_at(note)[0], words_at(note)[1]
+    if size > MOST_SPARE_BYTES or exchange_word(spares, SPARES_LOCKED, 1) != 0:
+        raw_free(start)
+        return
+    while spares[SPARE_COUNT] == MOST_SPARE_BLOCKS or spares[SPARE_BYTES] + size > MOST_SPARE_BYTES:
+        raw_free(take_spare(spares, 0))
+    spares[SPARE_STARTS + spares[SPARE_COUNT]] = start
+    spares[SPARE_SIZES + spares[SPARE_COUNT]] = size
+    spares[SPARE_COUNT] += 1
+    spares[SPARE_BYTES] += size
+    exchange_word(spares, SPARES_LOCKED, 0)
+
+
+@task
+def allocate_block(size):
+    """The addresses of `size` new bytes and of the record by which Numba owns them, or zeros."""
+    if size < LARGE_BLOCK:
+        owner = new_small_owner(size, ALIGNMENT)
+        return (owned_data(owner) if owner != 0 else 0), owner
+    spares, start = spare_blocks(), 0
+    if exchange_word(spares, SPARES_LOCKED, 1) == 0:
+        position = spares[SPARE_COUNT] - 1
+        while position >= 0 and not size <= spares[SPARE_SIZES + position] <= size + (size >> 2):
+            position -= 1
+        if position >= 0:
+            size = spares[SPARE_SIZES + position]
+            start = take_spare(spares, position)
+        exchange_word(spares, SPARES_LOCKED, 0)
+    if start == 0:
+        start = raw_malloc(size + 2 * PAGE)
+        if start == 0:
+            return 0, 0
+        if size >= HUGE_BLOCK:
+            advise((start + PAGE) & -PAGE, size, MADV_HUGEPAGE)
+    owner = new_owner(16, c_address(release_block))
+    if owner == 0:
+        raw_free(start)
+        return 0, 0
+    note = words_at(owned_data(owner))
+    note[0], note[1] = start, size
+    # Arrays that start at the same place in a page would compete for the same cache lines.
+    spares[BLOCKS_MADE] += 9
+    return ((start + PAGE) & -PAGE) + (spares[BLOCKS_MADE] * ALIGNMENT & PAGE - 1), owner
+
+
+def allocator(context, module):
+    """`allocate(size, owner)`, a function whose result LLVM knows to overlap nothing else."""
+    if not hasattr(module, "allocator"):
+        pointer = cgutils.voidptr_t
+        function, inside = private_function(module, pointer, [WORD, pointer.as_pointer()])
+        function.return_value.add_attribute("noalias")
+        _, addresses = call_task(context, inside, allocate_block, [types.int64], function.args[:1])
+        data, owner = (inside.inttoptr(a, pointer) for a in cgutils.unpack_tuple(inside, addresses))
+        inside.store(owner, function.args[1])
+        inside.ret(data)
+        module.allocator = function
+    return module.allocator
+
+
+def new_array(shape, dtype, zeroed):
+    """The signature and the code of `empty` and `zeros`."""
+    if not isinstance(shape, types.BaseTuple):
+        shape = types.int64
+    else:
+        shape = types.UniTuple(types.int64, len(shape))
+    kind = types.Array(dtype.dtype, getattr(shape, "count", 1), "C")
+
+    def generate(context, builder, signature, args):
+        extents = args[:1] if shape == types.int64 else cgutils.unpack_tuple(builder, args[0])
+        itemsize = WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+        size, strides, impossible = itemsize, [], cgutils.false_bit
+        for extent in reversed(extents):
+            strides.insert(0, size)
+            size, overflow = cgutils.unpack_tuple(
+                builder, builder.umul_with_overflow(size, extent), 2
+            )
+            impossible = builder.or_(impossible, overflow)
+        most = WORD(1 << 62)
+        impossible = builder.or_(impossible, builder.icmp_unsigned(">", size, most))
+        owner = cgutils.alloca_once(builder, cgutils.voidptr_t)
+        data = builder.call(
+            allocator(context, builder.module), [builder.select(impossible, most, size), owner]
+        )
+        with cgutils.if_unlikely(builder, cgutils.is_null(builder, data)):
+            message = ("not enough memory for an array or a tape of this derivative",)
+            context.call_conv.return_user_exc(builder, MemoryError, message)
+        if zeroed:
+            cgutils.memset(builder, data, size, 0)
+        array = context.make_array(kind)(context, builder)
+        data = builder.bitcast(data, array.data.type)
+        context.populate_array(
+            array,
+            data=data,
+            shape=extents,
+            strides=strides,
+            itemsize=itemsize,
+            meminfo=builder.load(owner),
+        )
+        return array._getvalue()
+
+    return kind(shape, dtype), generate
+
+
+@intrinsic
+def empty(typing, shape, dtype):
+    return new_array(shape, dtype, zeroed=False)
+
+
+@intrinsic
+def zeros(typing, shape, dtype):
+    return new_array(shape, dtype, zeroed=True)
+
+
+@intrinsic
+def clear(typing, array):
+    def generate(context, builder, signature, args):
+        fields = context.make_array(array)(context, builder, args[0])
+        cgutils.memset(builder, fields.data, builder.mul(fields.nitems, fields.itemsize), 0)
+        return context.get_dummy_value()
+
+    return (types.none(array), generate) if array.layout == "C" else None
+
+
+@intrinsic
+def copy_corner(typing, source, target):
+    """Copies an array into the first elements, along each axis, of a larger one."""
+
+    def generate(context, builder, signature, args):
+        old, new = (context.make_array(source)(context, builder, arg) for arg in args)
+        *rows, length = cgutils.unpack_tuple(builder, old.shape)
+        with cgutils.loop_nest(builder, rows, WORD) as index:
+            here, there = (
+                cgutils.get_item_pointer(context, builder, source, array, [*index, WORD(0)])
+                for array in (old, new)
+            )
+            cgutils.raw_memcpy(builder, there, here, length, old.itemsize)
+        return context.get_dummy_value()
+
+    return types.none(source, target), generate
+
+
+@inlined
 def grown(array, shape):
     """The array, or a larger one that starts with its contents."""
     room, fits = array.shape, True
     for axis in range(array.ndim):
         if shape[axis] > room[axis]:
-            room, fits = tuple_setitem(room, axis, max(shape[axis], 2 * room[axis])), False
+            extent = shape[axis] if shape[axis] > 2 * room[axis] else 2 * room[axis]
+            room, fits = tuple_setitem(room, axis, extent), False
     if fits:
         return array
     larger = zeros(room, array.dtype)
-    for index in ndindex(array.shape):
-        larger[index] = array[index]
+    copy_corner(array, larger)
     return larger

@@ -1,14 +1,190 @@
-"""Runs the chunks of a loop."""
+"""Runs the chunks of a loop on the calling thread and on a pool of native ones."""
+
+import os
+
+from llvmlite import ir as llvm_ir
+from numba import types
+from numba.core import cgutils
+from numba.core.callconv import RETCODE_EXC, RETCODE_USEREXC
+from numba.extending import intrinsic
 
 from .kernel import inlined, task
+from .native import (
+    WORD,
+    add_to_word,
+    c_address,
+    c_function,
+    call_task,
+    exchange_word,
+    private_function,
+    process_words,
+    read_word,
+)
+
+MOST_THREADS = 32
+
+# The words of the pool. The last two each start a table with an entry for every worker.
+THREADS, IN_USE, RUN, JOB, UNCLAIMED, UNFINISHED, BACK, FAILURE = range(8)
+WORKER_STATES, WORKER_LOCKS = 16, 16 + MOST_THREADS
+UNSTARTED, AWAKE, ASLEEP = range(3)
+
+# How often a thread looks for work, or for the end of it, before it sleeps: some 100 microseconds.
+WORKER_POLLS, CALLER_POLLS = 400, 400_000
+
+start_thread = c_function("PyThread_start_new_thread", 2)
+allocate_lock = c_function("PyThread_allocate_lock", 0)
+acquire_lock = c_function("PyThread_acquire_lock_timed", 3)
+release_lock = c_function("PyThread_release_lock", 1)
+yield_core = c_function("SwitchToThread" if os.name == "nt" else "sched_yield", 0)
+
+
+def prepare_thread_pool(words):
+    limit = os.environ.get("S2SAD_NUM_THREADS") or str(MOST_THREADS)
+    if not limit.isdecimal() or int(limit) < 1:
+        raise ValueError(f"S2SAD_NUM_THREADS must be a positive integer, not {limit!r}")
+
+    def reset():
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        words[:] = [0] * len(words)
+        words[THREADS] = min(int(limit), cores, MOST_THREADS)
+
+    reset()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=reset)  # a child has none of the workers
+
+
+thread_pool = process_words("s2sad_threads_1", WORKER_LOCKS + MOST_THREADS, prepare_thread_pool)
 
 
 @inlined
 def chunk_count(wanted, trips):
-    return max(1, min(wanted, trips, 32))
+    count = wanted if wanted < trips else trips
+    return 1 if count < 1 else count if count < MOST_THREADS else MOST_THREADS
+
+
+@intrinsic
+def run_chunk(typing, run, job, chunk):
+    """Returns 0, or the address of the exception, or -1 if Python already holds that."""
+
+    def generate(context, builder, signature, args):
+        kind = llvm_ir.FunctionType(WORD, [WORD, WORD]).as_pointer()
+        return builder.call(builder.inttoptr(args[0], kind), args[1:])
+
+    return types.int64(types.int64, types.int64, types.int64), generate
 
 
 @task
-def parallel(loop, chunks, *args):
-    for chunk in range(chunks):
-        loop(chunk, chunks, *args)
+def serve_pool(worker):
+    """Workers take chunks from the back, so each thread tends to meet the same data again."""
+    pool, polls = thread_pool(), 0
+    while True:
+        polls += 1
+        if read_word(pool, UNCLAIMED) > 0 and add_to_word(pool, UNCLAIMED, -1) > 0:
+            failure = run_chunk(pool[RUN], pool[JOB], add_to_word(pool, BACK, -1))
+            if failure != 0:
+                exchange_word(pool, FAILURE, failure)
+            add_to_word(pool, UNFINISHED, -1)
+            polls = 0
+        elif polls < WORKER_POLLS:
+            yield_core()
+        else:
+            exchange_word(pool, WORKER_STATES + worker, ASLEEP)
+            acquire_lock(pool[WORKER_LOCKS + worker], -1, 0)
+            polls = 0
+
+
+@task
+def share_chunks(run, job, chunks):
+    """The caller takes chunks from the front, and waits only for those that a worker has begun."""
+    pool, failure, chunk = thread_pool(), 0, 0
+    if exchange_word(pool, IN_USE, 1) != 0:  # by another Python thread
+        while chunk < chunks and failure == 0:
+            failure, chunk = run_chunk(run, job, chunk), chunk + 1
+        return failure
+    pool[RUN], pool[JOB], pool[UNFINISHED], pool[BACK], pool[FAILURE] = (
+        run,
+        job,
+        chunks,
+        chunks - 1,
+        0,
+    )
+    exchange_word(pool, UNCLAIMED, chunks - 1)
+    unclaimed = chunks
+    while unclaimed > 0:
+        for worker in range(unclaimed if unclaimed < pool[THREADS] else pool[THREADS]):
+            state = read_word(pool, WORKER_STATES + worker)
+            if state != AWAKE:
+                exchange_word(pool, WORKER_STATES + worker, AWAKE)
+                if state == ASLEEP:
+                    release_lock(pool[WORKER_LOCKS + worker])
+                else:
+                    pool[WORKER_LOCKS + worker] = allocate_lock()
+                    acquire_lock(pool[WORKER_LOCKS + worker], 0, 0)
+                    if worker > 0:  # the first is the caller, whose lock serves as a timer
+                        start_thread(c_address(serve_pool), worker)
+        if failure == 0:
+            failure = run_chunk(run, job, chunk)
+        chunk, unclaimed = chunk + 1, add_to_word(pool, UNCLAIMED, -1)
+    add_to_word(pool, UNFINISHED, -chunk)
+    polls = 0
+    while read_word(pool, UNFINISHED) > 0:
+        polls += 1
+        if polls > CALLER_POLLS:  # frees the core for a worker that has lost its own
+            acquire_lock(pool[WORKER_LOCKS], 50, 0)
+    if failure == 0:
+        failure = pool[FAILURE]
+    exchange_word(pool, IN_USE, 0)
+    return failure
+
+
+def chunk_runner(context, module, loop, kinds):
+    """`run(job, chunk)`, where `job` is the address of the loop's other arguments."""
+    packer = context.get_arg_packer(kinds)
+    body, inside = private_function(module, WORD, packer.argument_types)
+    for parameter in body.args:
+        if isinstance(parameter.type, llvm_ir.PointerType):
+            parameter.add_attribute("noalias")
+    status, _ = call_task(context, inside, loop, kinds, packer.from_arguments(inside, body.args))
+    failure = inside.select(status.is_user_exc, inside.ptrtoint(status.excinfoptr, WORD), WORD(-1))
+    inside.ret(inside.select(status.is_ok, WORD(0), failure))
+
+    run, inside = private_function(module, WORD, [WORD, WORD])
+    layout = llvm_ir.LiteralStructType([context.get_value_type(kind) for kind in kinds[1:]])
+    job = inside.load(inside.inttoptr(run.args[0], layout.as_pointer()))
+    args = [run.args[1], *cgutils.unpack_tuple(inside, job)]
+    inside.ret(inside.call(body, packer.as_arguments(inside, args)))
+    return run
+
+
+@intrinsic
+def parallel(typing, loop, chunks, *args):
+    """Runs `loop(chunk, chunks, *args)` for each chunk. No array that it writes overlaps another."""
+    kinds = (types.int64, types.int64, *map(types.unliteral, args))
+    loop.dispatcher.compile(kinds)
+
+    def generate(context, builder, signature, values):
+        _, count, shared = values
+        run = chunk_runner(context, builder.module, loop.dispatcher, kinds)
+        packed = cgutils.make_anonymous_struct(
+            builder, [count, *cgutils.unpack_tuple(builder, shared)]
+        )
+        job = builder.ptrtoint(cgutils.alloca_once_value(builder, packed), WORD)
+        failure = cgutils.alloca_once(builder, WORD)
+        with builder.if_else(builder.icmp_signed("==", count, WORD(1))) as (alone, together):
+            with alone:
+                builder.store(builder.call(run, [job, WORD(0)]), failure)
+            with together:
+                launch = [builder.ptrtoint(run, WORD), job, count]
+                _, outcome = call_task(
+                    context, builder, share_chunks, [types.int64] * 3, launch, ["noinline"]
+                )
+                builder.store(outcome, failure)
+        failure = builder.load(failure)
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, failure)):
+            exception = builder.function.args[1]
+            builder.store(builder.inttoptr(failure, exception.type.pointee), exception)
+            in_python = builder.icmp_signed("==", failure, WORD(-1))
+            builder.ret(builder.select(in_python, RETCODE_EXC, RETCODE_USEREXC))
+        return context.get_dummy_value()
+
+    return types.none(loop, types.int64, types.StarArgTuple.from_types(kinds[2:])), generate
