@@ -22,17 +22,20 @@ from s2sad.ir.nodes import (
     Store,
     Swap,
 )
-from s2sad.ir.operands import Operand, Var, constant, dtype_of
+from s2sad.ir.operands import F64, Operand, Var, constant, dtype_of
 
 
 def forward(
-    program: Program, inputs: Sequence[Node], tangents: Sequence[Operand | Buffer]
+    program: Program,
+    inputs: Sequence[Node],
+    tangents: Sequence[Operand | Buffer],
+    outputs: Sequence[Operand | Buffer],
 ) -> Program:
-    """Appends the tangent of each result. A tangent buffer is written if its input is."""
-    active = Flow(program.body).active(inputs, program.results)
+    """Appends to the results the tangent of each of `outputs`."""
+    active = Flow(program.body).active(inputs, outputs)
     sweep = _Sweep(active, dict(zip(inputs, tangents, strict=True)))
     sweep.run(program.body)
-    results = tuple(map(sweep.tangent_of_result, program.results))
+    results = tuple(map(sweep.tangent_of_result, outputs))
     return Program(program.parameters, sweep.b.finish(), program.results + results)
 
 
@@ -45,11 +48,12 @@ class _Sweep:
         return self.tangents[value] if is_active else constant(0, dtype_of(value))
 
     def tangent_of_result(self, result: Operand | Buffer) -> Operand | Buffer:
-        if not isinstance(result, Buffer):
-            return self._tangent(result)
-        if result in self.active:
+        if isinstance(result, (Var, Buffer)) and result in self.active:
             return self.tangents[result]
-        return self.b.alloc(result.dtype, result.shape, derivative_name(result), zeroed=True)
+        dtype = dtype_of(result) if dtype_of(result).kind == "f" else F64
+        if not isinstance(result, Buffer):
+            return constant(0, dtype)
+        return self.b.alloc(dtype, result.shape, derivative_name(result), zeroed=True)
 
     def run(self, block: Block) -> None:
         b = self.b

@@ -4,25 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from s2sad.frontend import arrays, iteration
+from s2sad.frontend import arrays
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, List, Value, python_type
-from s2sad.ir.nodes import Buffer
-from s2sad.ir.operands import Operand, constant, dtype_of
-from s2sad.transforms import blocks, trees
+from s2sad.frontend.values import Array, Value, python_type
+from s2sad.ir.operands import constant, dtype_of
+from s2sad.transforms import blocks
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.inputs import Arguments, Wrt, activate
+from s2sad.transforms.outputs import trace_call
 
 
-def split_aux(t: Trace, result: Value, has_aux: bool) -> tuple[Value, Value]:
-    if not has_aux:
-        return result, None
-    if not isinstance(result, (tuple, List)) or len(pair := iteration.listed(t, result)) != 2:
-        t.refuse("has_aux=True needs a pair as the result", "Return (result, aux).")
-    return pair[0], pair[1]
-
-
-def _scalar(t: Trace, value: Value) -> Value:
+def scalar_result(t: Trace, value: Value) -> Value:
     if isinstance(value, Array) and not value.shape:
         return arrays.read(t, value)
     if isinstance(value, Array) or not arrays.is_numeric(value):
@@ -48,20 +40,12 @@ class ValueAndGradient(Transformation):
 
     def apply(self, arguments: Arguments) -> Value:
         t, variables = arguments.t, activate(arguments, self.wrt)
-        outputs: list[tuple[trees.Structure, list[Value]]] = []
-
-        def emit() -> list[Operand | Buffer]:
-            value, aux = split_aux(t, arguments.call(), self.has_aux)
-            outputs.append(trees.flatten(t, (_scalar(t, value), aux)))
-            return [trees.to_ir(t, leaf) for leaf in outputs[0][1]]
-
-        program = blocks.traced(t, emit)
-        (structure, leaves), dtype = outputs[0], dtype_of(program.results[0])
-        seeds = [constant(1, dtype) if dtype.kind == "f" else None] + [None] * (len(leaves) - 1)
-        results = blocks.pull_back(t, program, variables.nodes, seeds)
-        values = [trees.from_ir(t, *pair) for pair in zip(results, leaves, strict=False)]
-        value, aux = trees.unflatten(t, structure, values)
-        return self.arrange(value, aux, variables.shaped(t, results[len(leaves) :]))
+        outputs = trace_call(arguments, self.has_aux, scalar_result)
+        dtype = dtype_of(outputs.program.results[0])
+        seeds = outputs.padded([constant(1, dtype) if dtype.kind == "f" else None])
+        results = blocks.pull_back(t, outputs.program, variables.nodes, seeds)
+        value, aux = outputs.values(t, results)
+        return self.arrange(value, aux, variables.shaped(t, results[len(seeds) :]))
 
     def arrange(self, value: Value, aux: Value, gradient: Value) -> Value:
         return (value, aux) if self.has_aux else value, gradient

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from s2sad.autodiff.activity import Node
@@ -13,13 +13,21 @@ from s2sad.frontend.inputs import lift
 from s2sad.frontend.interpreter import signature_of
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Function, Instance, Scalar, Value, is_weak, number_dtype
+from s2sad.frontend.values import Array, Function, Scalar, Value, is_weak, number_dtype
 from s2sad.ir.nodes import Buffer, Let
 from s2sad.ir.operands import F64, Operand, Var
 from s2sad.transforms import trees
 
 Wrt = int | str | tuple[int | str, ...]
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+
+
+def positional_names(parameters: Mapping[str, inspect.Parameter]) -> list[str]:
+    return [name for name, parameter in parameters.items() if parameter.kind in _POSITIONAL]
+
+
+def each_of(wrt: Wrt) -> tuple[int | str, ...]:
+    return wrt if isinstance(wrt, tuple) else (wrt,)
 
 
 @dataclass
@@ -31,27 +39,29 @@ class Arguments:
     signature: inspect.Signature | None
     args: list[Value]
     keywords: dict[str, Value]
+    outermost: bool = False  # whether Python receives the result
+
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        if self.signature is None and isinstance(self.function, Function):
+            return signature_of(self.function.source.node).parameters
+        return self.signature.parameters if self.signature else {}
 
     def key(self, wrt: int | str) -> int | str:
         """Where the argument is: a position in `args`, or a key of `keywords`."""
-        written = isinstance(self.function, Function) and self.signature is None
-        signature = signature_of(self.function.source.node) if written else self.signature
-        parameters = signature.parameters if signature else {}
-        names = [name for name, p in parameters.items() if p.kind in _POSITIONAL]
-        position = names.index(wrt) if wrt in names else wrt
+        parameters = self.parameters()
+        names = positional_names(parameters)
+        position = names.index(wrt) if isinstance(wrt, str) and wrt in names else wrt
         if isinstance(position, int) and -len(self.args) <= position < len(self.args):
             return position % len(self.args)
-        name = names[position] if position in range(len(names)) else wrt  # type: ignore[index]
+        name = names[position] if isinstance(position, int) and position < len(names) else str(wrt)
         if name not in self.keywords:
-            if name not in parameters or parameters[name].default is inspect.Parameter.empty:  # type: ignore[index]
+            if name not in parameters or parameters[name].default is inspect.Parameter.empty:
                 self.t.fail(TypeError(f"the differentiated argument {name!r} is missing"))
-            default = parameters[name].default  # type: ignore[index]
-            value = (
-                self.function.default(default)
-                if written
-                else lift(self.t, self.t.host.constant(default))
-            )
-            self.keywords[str(name)] = value
+            default = parameters[name].default
+            if self.signature is None:
+                self.keywords[name] = self.function.default(default)
+            else:
+                self.keywords[name] = lift(self.t, self.t.host.constant(default))
         return name
 
     def __getitem__(self, key: int | str) -> Value:
@@ -75,23 +85,29 @@ class Variables:
     leaves: list[Value | None] = field(default_factory=list)
     nodes: list[Node] = field(default_factory=list)
 
+    @property
+    def active(self) -> list[Value]:
+        return [leaf for leaf in self.leaves if leaf is not None]
+
+    def arranged(self, t: Trace, values: Sequence[Value]) -> Value:
+        """One value for each node, in the containers of the arguments."""
+        given = iter(values)
+        leaves = [None if leaf is None else next(given) for leaf in self.leaves]
+        return trees.unflatten(t, self.structure, leaves, others=False)
+
     def shaped(self, t: Trace, results: Sequence[Operand | Buffer]) -> Value:
-        """One result for each node, in the containers of the arguments."""
-        given = iter(results)
-        values = [
-            None if leaf is None else trees.from_ir(t, next(given), leaf) for leaf in self.leaves
-        ]
-        return trees.unflatten(t, self.structure, values, others=False)
+        pairs = zip(results, self.active, strict=True)
+        return self.arranged(t, [trees.from_ir(t, *pair) for pair in pairs])
 
 
 def activate(arguments: Arguments, wrt: Wrt) -> Variables:
     """Replaces the arguments by copies that nothing else refers to."""
     t = arguments.t
-    keys = [arguments.key(one) for one in (wrt if isinstance(wrt, tuple) else (wrt,))]
+    keys = [arguments.key(one) for one in each_of(wrt)]
     if len(set(keys)) < len(keys):
         t.fail(ValueError("wrt names an argument twice"))
     structure, leaves = trees.flatten(t, tuple(arguments[key] for key in keys))
-    _refuse_opaque(t, structure)
+    trees.refuse_objects(t, structure, "a {} cannot be differentiated")
     found, copies = Variables(structure if isinstance(wrt, tuple) else structure.members[0]), []
     for position, leaf in enumerate(leaves):
         mark = t.site("input"), len(t.open_sites), wrt, position
@@ -107,16 +123,6 @@ def activate(arguments: Arguments, wrt: Wrt) -> Variables:
     for key, value in zip(keys, trees.unflatten(t, structure, copies), strict=True):
         arguments[key] = value
     return found
-
-
-def _refuse_opaque(t: Trace, structure: trees.Structure) -> None:
-    if structure.kind is trees.OTHER and isinstance(structure.detail, (Instance, complex)):
-        t.refuse(
-            f"a {getattr(structure.detail, 'kind', complex).__name__} cannot be differentiated",
-            "Pass real numbers and arrays, or tuples, lists, dicts or dataclasses of them.",
-        )
-    for member in structure.members:
-        _refuse_opaque(t, member)
 
 
 def _independent(t: Trace, leaf: Value, mark: object) -> tuple[Node, Value]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +23,7 @@ from s2sad.frontend.values import (
     remake_tuple,
 )
 from s2sad.ir.nodes import Buffer
-from s2sad.ir.operands import Operand, dtype_of
+from s2sad.ir.operands import Operand, constant, dtype_of
 
 LEAF, COLUMN, OTHER = "leaf", "column", "other"
 
@@ -35,6 +35,21 @@ class Structure:
     kind: Any
     detail: Any = None  # the keys or fields, whether a column holds Python numbers, or the OTHER
     members: tuple[Structure, ...] = ()
+
+
+class Built(tuple[Any, ...]):
+    """As a result of compiled code, `(function, *args)` reaches the caller as `function(*args)`."""
+
+    def __new__(cls, function: Callable[..., Any], *args: Any) -> Any:
+        return function(*args)
+
+    @classmethod
+    def _make(cls, items: Iterable[Value]) -> Built:
+        return tuple.__new__(cls, items)
+
+
+def built(function: Callable[..., Any], *args: Value) -> Built:
+    return Built._make((function, *args))
 
 
 def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
@@ -64,6 +79,57 @@ def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
     return visit(value), leaves
 
 
+def refuse_objects(t: Trace, structure: Structure, reason: str) -> None:
+    """An object or a complex number may hold real numbers that are not among the leaves."""
+    if structure.kind is OTHER and isinstance(structure.detail, (Instance, complex)):
+        t.refuse(
+            reason.format(getattr(structure.detail, "kind", complex).__name__),
+            "Use real numbers and arrays, or tuples, lists, dicts or dataclasses of them.",
+        )
+    for member in structure.members:
+        refuse_objects(t, member, reason)
+
+
+def flatten_like(t: Trace, structure: Structure, value: Value, what: str) -> list[Value]:
+    """The part of `value` at each leaf of `structure`. None stands for all the leaves below it."""
+    kind, detail, members = structure.kind, structure.detail, structure.members
+    if kind in (LEAF, COLUMN, OTHER):
+        return [] if kind is OTHER else [value]
+    parts: list[Value] | None = None
+    if value is None:
+        parts = [None] * len(members)
+    elif detail is None and isinstance(value, (tuple, List, Array)):
+        parts = list(iteration.listed(t, value))
+    elif kind is dict and isinstance(value, Dict):
+        state = containers.state_of(t, value)
+        parts = [state[key] for key in detail] if set(state) == set(detail) else None
+    elif isinstance(value, Instance) and value.kind is kind:
+        parts = [t.attribute(value, name) for name in detail]
+    if parts is None or len(parts) != len(members):
+        contents = f"{len(members)} items" if detail is None else f"the entries {list(detail)}"
+        t.fail(ValueError(f"{what} must be a {kind.__name__} with {contents}"))
+    pairs = zip(members, parts, strict=True)
+    return [leaf for member, part in pairs for leaf in flatten_like(t, member, part, what)]
+
+
+def conform(t: Trace, value: Value, like: Operand | Buffer, what: str) -> Operand | Buffer:
+    """A tangent or an adjoint for `like`, in a buffer of its own. None is zero."""
+    shape = like.shape if isinstance(like, Buffer) else ()
+    dtype = dtype_of(like)
+    if value is None:
+        return t.b.alloc(dtype, shape, zeroed=True) if shape else constant(0, dtype)
+    value = views.as_operand(t, value)
+    given = arrays.shape_of(value)
+    problem = f"{what} has the wrong shape: {arrays.describe(given)} for {arrays.describe(shape)}"
+    if len(given) != len(shape):
+        t.fail(ValueError(problem))
+    for extents in zip(given, shape, strict=True):
+        arrays.same_extent(t, *extents, problem)
+    if not shape:
+        return operand_of(t, arrays.read(t, value), dtype)
+    return arrays.copy(t, arrays.view(value, shape, tuple), dtype).buffer
+
+
 def unflatten(
     t: Trace, structure: Structure, leaves: Iterable[Value], others: bool = True
 ) -> Value:
@@ -78,6 +144,8 @@ def _build(t: Trace, structure: Structure, leaves: Iterator[Value], others: bool
     if kind in (LEAF, COLUMN):
         leaf = next(leaves)
         if kind is LEAF or leaf is None:
+            return leaf
+        if not isinstance(leaf, Array) or leaf.ndim != 1:
             return leaf
         column = leaf if leaf.prefix == () else arrays.copy(t, leaf)
         rows = Rows(Number(column.dtype, detail), (column.buffer,), 0, column.shape[0])

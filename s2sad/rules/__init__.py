@@ -1,0 +1,1 @@
+"""Ways for a program to say how a part of it is to be differentiated."""

@@ -1,0 +1,43 @@
+"""Values that no derivative passes through."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeVar
+
+from s2sad.frontend import arrays, registry
+from s2sad.frontend.host import Recipe
+from s2sad.frontend.scalars import operand_of
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import Array, Value, is_static, is_weak, number, number_dtype
+from s2sad.transforms import trees
+
+T = TypeVar("T")
+
+
+def stop_gradient(x: T) -> T:
+    """`x`, treated as a constant. It can be a container of numbers and arrays."""
+    return x
+
+
+@registry.intrinsic(stop_gradient)
+def detached(t: Trace, x: Value) -> Value:
+    structure, leaves = trees.flatten(t, x)
+    trees.refuse_objects(t, structure, "stop_gradient cannot look inside a {}")
+    return trees.unflatten(t, structure, [detached_leaf(t, leaf) for leaf in leaves])
+
+
+def detached_leaf(t: Trace, leaf: Value) -> Value:
+    if is_static(leaf) or number_dtype(leaf).kind != "f":
+        return leaf
+
+    def element(item: Value) -> Value:
+        return number(t.b.let("detach", operand_of(t, item)), is_weak(leaf))
+
+    if isinstance(leaf, Array):
+        result = arrays.tabulate(t, leaf.shape, lambda index: element(arrays.read(t, leaf, index)))
+    else:
+        result = element(leaf)
+    known = t.recipes.of(leaf)
+    inactive = replace(known, active=False) if isinstance(known, Recipe) else known
+    return t.recipes.remember(result, lambda: inactive)
