@@ -1,0 +1,145 @@
+"""Turns a formula in plain Python into LLVM instructions.
+
+Numba types and compiles none of the formula, so using one costs little compile time. A formula has
+no branches, which lets LLVM vectorise the loop around it, and no operation that LLVM may reorder,
+so vector and scalar code give the same bits.
+"""
+
+from llvmlite import ir as llvm
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+
+class Register:
+    """A number in compiled code. An operator on it emits one instruction."""
+
+    def __init__(self, builder, value):
+        self.builder, self.value, self.type = builder, value, value.type
+        self.is_float = not isinstance(value.type, llvm.IntType)
+
+    def pick(self, single, double):
+        return single if str(self.type) in ("float", "i32") else double
+
+    def constant(self, number):
+        return Register(self.builder, self.type(number))
+
+    def operand(self, other):
+        return other.value if isinstance(other, Register) else self.type(other)
+
+    def emit(self, instruction, *args, **options):
+        return Register(self.builder, getattr(self.builder, instruction)(*args, **options))
+
+    def apply(self, instruction, a, b):
+        return self.emit("f" * self.is_float + instruction, self.operand(a), self.operand(b))
+
+    def compare(self, relation, other):
+        instruction = "fcmp_ordered" if self.is_float else "icmp_signed"
+        return self.emit(instruction, relation, self.value, self.operand(other))
+
+    def call(self, name, *args, **options):
+        signature = llvm.FunctionType(self.type, [self.type] * len(args))
+        function = self.builder.module.declare_intrinsic(f"llvm.{name}", [self.type], signature)
+        return self.emit("call", function, [self.operand(arg) for arg in args], **options)
+
+    def reinterpreted(self):
+        """The bits of a float as an integer, or the reverse."""
+        integer = llvm.IntType(self.pick(32, 64))
+        real = self.pick(llvm.FloatType(), llvm.DoubleType())
+        return self.emit("bitcast", self.value, integer if self.is_float else real)
+
+    # fmt: off
+    def __add__(self, other): return self.apply("add", self, other)
+    def __sub__(self, other): return self.apply("sub", self, other)
+    def __rsub__(self, other): return self.apply("sub", other, self)
+    def __mul__(self, other): return self.apply("mul", self, other)
+    def __truediv__(self, other): return self.apply("div", self, other)
+    def __rtruediv__(self, other): return self.apply("div", other, self)
+    def __and__(self, other): return self.apply("and_", self, other)
+    def __or__(self, other): return self.apply("or_", self, other)
+    def __lshift__(self, other): return self.apply("shl", self, other)
+    def __rshift__(self, other): return self.apply("lshr", self, other)
+    def __lt__(self, other): return self.compare("<", other)
+    def __gt__(self, other): return self.compare(">", other)
+    def __eq__(self, other): return self.compare("==", other)
+    def __invert__(self): return self.emit("not_", self.value)
+    def __neg__(self): return self.emit("fneg", self.value)
+    def __abs__(self): return self.call("fabs", self)
+    __radd__, __rmul__ = __add__, __mul__
+
+
+def scalar_formula(formula, result=None, keeps_integers=False):
+    """Lets compiled code call a function of Registers. Other formulas still call it directly."""
+
+    class Typing(AbstractTemplate):
+        key = formula
+
+        def generic(self, args, keywords):
+            dtype = self.context.unify_types(*map(types.unliteral, args))
+            if not keeps_integers and dtype != types.float32:
+                dtype = types.float64
+            return (result or dtype)(*[dtype] * len(args))
+
+    @lower_builtin(formula, types.VarArg(types.Any))
+    def emit(context, builder, signature, args):
+        return formula(*[Register(builder, arg) for arg in args]).value
+
+    infer_global(formula, types.Function(Typing))
+    return formula
+
+
+def either(test, a, b):
+    like = a if isinstance(a, Register) else b
+    return test.emit("select", test.value, like.operand(a), like.operand(b))
+
+
+def fma(a, b, c):
+    """a * b + c, rounded once."""
+    return a.call("fma", a, b, c)
+
+
+def estrin(x, table):
+    """The polynomial of x's precision, summed in pairs so that few steps wait for each other."""
+    terms = x.pick(*table)
+    while len(terms) > 1:
+        pairs = [fma(x, terms[i + 1], terms[i]) for i in range(0, len(terms) - 1, 2)]
+        terms, x = [*pairs, *terms[2 * len(pairs) :]], x * x
+    return terms[0]
+
+
+def libm_where(is_rare, name, x, usual):
+    """The C library's function of x where `is_rare`, and otherwise `usual`.
+
+    A call would stop LLVM from vectorising the loop, unless the function has vector variants.
+    These return at once if no lane needs them.
+    """
+    builder, module, suffix = x.builder, x.builder.module, x.pick("f32", "f64")
+    rare = get_or_insert_function(module, llvm.FunctionType(x.type, [x.type]), f"{name}.{suffix}")
+    if rare.is_declaration:
+        body, variants = llvm.IRBuilder(rare.append_basic_block()), []
+        body.ret(Register(body, rare.args[0]).call(name, Register(body, rare.args[0])).value)
+        for lanes in x.pick((4, 8, 16), (2, 4, 8)):
+            vector, mask = llvm.VectorType(x.type, lanes), llvm.VectorType(llvm.IntType(1), lanes)
+            signature = llvm.FunctionType(vector, [vector, mask])
+            variant = llvm.Function(module, signature, f"{rare.name}.x{lanes}")
+            variant.linkage = "weak_odr"  # kept, although nothing calls it yet
+            body = llvm.IRBuilder(variant.append_basic_block())
+            wanted = body.bitcast(variant.args[1], llvm.IntType(lanes))
+            with body.if_then(body.icmp_unsigned("==", wanted, wanted.type(0)), likely=True):
+                body.ret(variant.args[0])
+            signature = llvm.FunctionType(vector, [vector])
+            function = llvm.Function(module, signature, f"llvm.{name}.v{lanes}{suffix}")
+            body.ret(body.call(function, variant.args[:1]))
+            variants.append(f"_ZGV_LLVM_M{lanes}v_{rare.name}({variant.name})")
+        rare.linkage = "weak_odr"
+        listing = f'"vector-function-abi-variant"="{",".join(variants)}"'
+        for attribute in ("noinline", "nounwind", "readnone", "willreturn", listing):
+            set.add(rare.attributes, attribute)  # llvmlite's own `add` knows only some of these
+    start = builder.block
+    with builder.if_then(is_rare.value, likely=False):
+        exact, block = builder.call(rare, [x.value]), builder.block
+    merged = builder.phi(x.type)
+    merged.add_incoming(usual.value, start)
+    merged.add_incoming(exact, block)
+    return Register(builder, merged)
