@@ -98,7 +98,7 @@ def _of_instance(t: Trace, owner: Instance, name: str) -> Value:
         if found is _MISSING:
             t.fail(AttributeError(f"{kind.__name__!r} object has no attribute {name!r}"))
         return _bound(t, owner, kind, name, found)
-    if inspect.isroutine(found) and registry.package_of(kind) in registry.TRUSTED:
+    if inspect.isroutine(found) and (_is_fixed(kind) or is_library_object(found)):
         return Method(owner, name)
     return lift(t, Recipe(f"{{0}}.{name}", (owner.origin[0],)), name)
 

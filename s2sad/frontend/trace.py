@@ -9,7 +9,7 @@ interpreted again.
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
@@ -19,7 +19,7 @@ from s2sad.frontend.host import Blocked, Host, Recipe
 from s2sad.frontend.memory import Memory, Slot
 from s2sad.frontend.recipes import Recipes
 from s2sad.frontend.values import Array, Site, Value, is_static, number
-from s2sad.ir.builder import Builder
+from s2sad.ir.builder import Builder, Scope
 from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Operand, Var, is_constant
 
@@ -46,6 +46,15 @@ class Hints:
     integer_inputs: set[Hashable] = field(default_factory=set)
 
 
+@dataclass
+class Region:
+    """Code that becomes a program of its own, such as a function that is being differentiated."""
+
+    entry: Scope  # for what must live as long as the region
+    pools: dict[Hashable, Any] = field(default_factory=dict)
+    epilogue: dict[Hashable, Callable[[], None]] = field(default_factory=dict)
+
+
 class Trace:
     def __init__(self, host: Host, hints: Hints) -> None:
         self.host, self.hints = host, hints
@@ -67,12 +76,27 @@ class Trace:
         self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
         self.named: set[Var | Buffer] = set()  # after a variable of the user
         self.unrolled = 0
+        self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had
+        self.innermost = Region(self.entry)
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
         raise NotImplementedError
 
     def attribute(self, owner: Value, name: str) -> Value:
         raise NotImplementedError
+
+    @contextmanager
+    def region(self) -> Iterator[Scope]:
+        """Emits into a scope of its own, and afterwards undoes all assignments."""
+        outer = self.innermost
+        with self.memory.trial(), self.b.within() as scope:
+            self.innermost = Region(scope.gap())
+            try:
+                yield scope
+                for action in self.innermost.epilogue.values():
+                    action()
+            finally:
+                self.innermost = outer
 
     def site(self, node: ast.AST | str) -> Site:
         return node, self.b.location
