@@ -63,7 +63,7 @@ def size_of(t: Trace, shape: Shape) -> Index:
 
 
 def describe(shape: Shape) -> str:
-    extents = [str(extent) if is_constant(extent) else "n" for extent in shape]
+    extents = [str(extent) if is_constant(extent) else "?" for extent in shape]
     return f"({', '.join(extents)}{',' * (len(shape) == 1)})"
 
 
@@ -82,7 +82,7 @@ def _stretches(t: Trace, extent: Index, other: Index) -> bool:
     b = t.b
     if b.let("eq", extent, other) is True:
         return False
-    is_one = t.guess(b.let("eq", extent, 1))
+    is_one = t.guess_stretch(extent, other)
     if is_one is None:
         refusal = t.refusal(
             "an axis whose length is only known here has length 1, and would be broadcast",

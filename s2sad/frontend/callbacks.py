@@ -188,8 +188,9 @@ def call_back(t: Trace, name: str, call: Parcel, result: Layout | None = None) -
         raise no_derivative
 
     invocation = _Invocation(call.make, len(call.inputs), result, mismatch)
-    function = t.recipes.of_call(functools.partial, (invocation, tuple(call.hosted)), {})
-    assert isinstance(function, Recipe)
+    hosted = "".join(f"{{{i + 2}}}, " for i in range(len(call.hosted)))
+    constants = map(t.host.constant, (functools.partial, invocation))
+    function = Recipe(f"{{0}}({{1}}, ({hosted}))", (*constants, *call.hosted))
     leaves = list(leaves_of(result)) if result else []
     outputs = [arrays.new_array(t, leaf.dtype, getattr(leaf, "shape", (1,))) for leaf in leaves]
     routine = replace(CALL_BACK, label=name, pullback=refuse, pushforward=refuse)

@@ -38,7 +38,10 @@ OPERATORS: dict[type, Callable[..., Any]] = {
 
 class Expressions(Frame):
     def evaluate(self, node: ast.AST | None) -> Value:
-        return None if node is None else self._handler(node)(node)
+        if node is None:
+            return None
+        self.t.observe(node, value := self._handler(node)(node))
+        return value
 
     def _handler(self, node: ast.AST) -> Any:
         handler = getattr(self, f"_{type(node).__name__.lower()}", None)

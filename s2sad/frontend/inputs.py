@@ -110,18 +110,23 @@ def _number(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Va
         if abs(int(example)) >= 2**62:
             return t.host.guard_equal(name)
         bits = t.magnitudes[var] = 31 if abs(example) < 2**31 else 62
-        var.minimum = 0 if example >= 0 else None
-        t.host.guard(f"{0 if example >= 0 else -(2**bits)} <= {name} < {2**bits}")
+        signed = example < 0 or t.is_open(recipe)
+        var.minimum = None if signed else 0
+        t.host.guard(f"{-(2**bits) if signed else 0} <= {name} < {2**bits}")
     t.host.parameters[var], t.recipes.of_var[var] = name, recipe
     return Scalar(var, weak)
 
 
-def _extent(t: Trace, recipe: Recipe, text: str, extent: int) -> Index:
-    if extent <= SHORT:
+def _extent(t: Trace, recipe: Recipe, axis: int, extent: int) -> Index:
+    text = f"{{0}}.shape[{axis}]" if axis else "len({0})"
+    if t.is_open(recipe, axis):
+        var = Var(INT, minimum=0)
+    elif extent <= SHORT:
         t.host.guard(f"{text.format(t.run(recipe))} == {extent}")
         return extent
-    t.host.guard(f"{text.format(t.run(recipe))} > {SHORT}")
-    var = Var(INT, minimum=SHORT + 1)
+    else:
+        t.host.guard(f"{text.format(t.run(recipe))} > {SHORT}")
+        var = Var(INT, minimum=SHORT + 1)
     t.magnitudes[var] = 31
     t.extents.add(var)
     t.recipes.of_var[var] = Recipe(text, (recipe,))
@@ -132,8 +137,7 @@ def _array(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Arr
     constant = t.host.names.constant
     dtype = _native(t, example.dtype)
     t.host.guard(f"{name}.dtype == {constant(example.dtype)} and {name}.ndim == {example.ndim}")
-    texts = ["len({0})", *(f"{{0}}.shape[{axis}]" for axis in range(1, example.ndim))]
-    shape = tuple(_extent(t, recipe, *pair) for pair in zip(texts, example.shape, strict=False))
+    shape = tuple(_extent(t, recipe, *pair) for pair in enumerate(example.shape))
     if shape:
         buffer = Buffer(dtype, shape, label)
         converted = "" if dtype == example.dtype else f", {constant(dtype)}"

@@ -109,6 +109,8 @@ class Place:
             self._cell(path, layout.dtype, name)
         elif isinstance(layout, Grid):
             self.buffers[path] = (self.t.b.alloc(layout.dtype, layout.shape, name),)
+            if name:
+                self.t.named.update(self.buffers[path])
         elif isinstance(layout, Table):
             self.buffers[path] = layout.columns or rows.new_columns(self.t, layout.item, name)
             for part in ("start", "length"):

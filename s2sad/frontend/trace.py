@@ -21,7 +21,7 @@ from s2sad.frontend.recipes import Recipes
 from s2sad.frontend.values import Array, Site, Value, is_static, number
 from s2sad.ir.builder import Builder, Scope
 from s2sad.ir.nodes import Buffer
-from s2sad.ir.operands import Operand, Var, is_constant
+from s2sad.ir.operands import Index, Operand, Var, is_constant
 
 
 class Raised(Exception):  # noqa: N818
@@ -97,6 +97,13 @@ class Trace:
                     action()
             finally:
                 self.innermost = outer
+
+    def observe(self, node: ast.AST, value: Value) -> None:
+        """Told the value of each expression. The computational graph is drawn from these."""
+
+    def is_open(self, recipe: Recipe, axis: int | None = None) -> bool:
+        """Whether the code must serve any length of this axis, or any sign of this integer."""
+        return False
 
     def site(self, node: ast.AST | str) -> Site:
         return node, self.b.location
@@ -196,6 +203,10 @@ class Trace:
         outcome = bool(self.static(number(condition), "the condition"))
         self.b.assume(condition, outcome)
         return outcome
+
+    def guess_stretch(self, extent: Index, other: Index) -> bool | None:
+        """Specialises on whether `extent`, which is broadcast against `other`, is 1."""
+        return self.guess(self.b.let("eq", extent, 1))
 
     # ---- writes
 
