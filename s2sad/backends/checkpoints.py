@@ -26,7 +26,7 @@ from s2sad.ir.nodes import (
     While,
     map_blocks,
 )
-from s2sad.ir.operands import F64, INT, Index, is_constant, variables
+from s2sad.ir.operands import F64, INT, Index, constant, is_constant, variables
 from s2sad.ir.rewrite import Rewriter, expand
 from s2sad.optimize.fusion import inner_variables
 
@@ -88,8 +88,7 @@ class _Pair:
             by_step = all(
                 use.kind == GROW or use.index[:1] == (_step(use.loops[0]),) for use in uses
             )
-            rewritten = not accesses.allocations[buffer].statement.zeroed  # type: ignore[attr-defined]
-            if by_step and rewritten and not any(buffer is result for result in program.results):
+            if by_step and not any(buffer is result for result in program.results):
                 found.setdefault(backward, []).append(buffer)
         if len(found) != 1:
             return None
@@ -159,7 +158,13 @@ class _Pair:
                     ),
                 )
 
-            return tapes.block(expand(loop.body, regrown))
+            clearing = Builder(loop.location)
+            for old, new in zip(self.tapes, short, strict=True) if loop is forward else ():
+                if getattr(self.accesses.allocations[old].statement, "zeroed", False):
+                    if isinstance(loop, While):
+                        clearing.emit(Reserve(new, (slot + 1, *new.shape[1:])))
+                    clearing.fill(Slab(new, (slot,)), constant(0, new.dtype))
+            return clearing.finish() + tapes.block(expand(loop.body, regrown))
 
         with b.within() as body:
             step = _step(forward)

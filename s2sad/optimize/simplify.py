@@ -5,6 +5,8 @@ It is also what gives every variable and buffer a single definition again after 
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from s2sad.ir.builder import Builder
 from s2sad.ir.effects import effects
 from s2sad.ir.nodes import (
@@ -35,7 +37,7 @@ from s2sad.ir.operands import (
     terms_of,
 )
 from s2sad.ir.ops import OPS
-from s2sad.ir.rewrite import Indices, Rewriter
+from s2sad.ir.rewrite import Indices, Rewriter, expand
 from s2sad.optimize.invariants import hoist_invariants
 
 _LONGEST_UNROLLED = 8  # iterations
@@ -45,12 +47,21 @@ _ZERO = "zero"  # marks a buffer whose other elements are still zero
 Contents = dict[Buffer, dict[Indices | str, Operand]]
 
 
-def simplify(program: Program, final: bool = False) -> Program:
-    """With `final`, the markers that only differentiation needs go too."""
-    simplifier = _Simplifier(final)
+def simplify(program: Program) -> Program:
+    simplifier = _Simplifier()
     simplifier.run(program.body)
     results = tuple(map(simplifier.anything, program.results))
     return Program(program.parameters, simplifier.b.finish(), results)
+
+
+def drop_markers(program: Program) -> Program:
+    """Removes the operations that only direct differentiation, once there is no more to do."""
+
+    def dropped(s: Statement) -> Block | None:
+        is_marker = isinstance(s, Let) and s.op in ("detach", "graft")
+        return (replace(s, op="cast", args=s.operands[:1]),) if is_marker else None  # type: ignore[call-arg]
+
+    return program.with_body(expand(program.body, dropped))
 
 
 def _unrolled_size(block: Block) -> int:
@@ -70,9 +81,9 @@ def _distinct(first: Indices, second: Indices) -> bool:
 
 
 class _Simplifier(Rewriter):
-    def __init__(self, final: bool) -> None:
+    def __init__(self) -> None:
         super().__init__(fresh=True)
-        self.b, self.final = Builder(), final
+        self.b = Builder()
         self.contents: Contents = {}
         self.equal: dict[Var, Index] = {}  # extents that a check has shown to be other extents
 
@@ -120,8 +131,7 @@ class _Simplifier(Rewriter):
 
     def _let(self, s: Let) -> None:
         args = self.operands(s.args)
-        marker = self.final and s.op in ("detach", "graft")
-        self._define(s.var, args[0] if marker else self.b.let(s.op, *args, dtype=s.var.dtype))
+        self._define(s.var, self.b.let(s.op, *args, dtype=s.var.dtype))
 
     def _known(self, buffer: Buffer, index: Indices) -> Operand | None:
         known = self.contents.get(buffer, {})

@@ -1,0 +1,129 @@
+"""Gives the costly scalar work of a loop that cannot vectorise a loop of its own that can.
+
+The loop is cut into blocks, and each block runs in stages that hand on short arrays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from s2sad.ir.builder import Builder
+from s2sad.ir.effects import block_effects, effects
+from s2sad.ir.nodes import Alloc, Block, For, Let, Load, Program, Slab, Statement, Store, map_blocks
+from s2sad.ir.operands import Var, constant, is_constant, variables
+from s2sad.ir.ops import COSTLY, OPS
+from s2sad.ir.rewrite import Rewriter
+from s2sad.ir.slices import slice_of
+
+_BLOCK = 64
+Stage = tuple[Block, bool]  # with whether its iterations are independent
+
+
+def split_into_stages(program: Program) -> Program:
+    def visit(block: Block) -> Block:
+        result: list[Statement] = []
+        for s in (map_blocks(s, visit) for s in block):
+            stages = _stages(s) if isinstance(s, For) and _has_costly(s.body) else []
+            result += in_stages(s, stages) if len(stages) > 1 else [s]  # type: ignore[arg-type]
+        return tuple(result)
+
+    return program.with_body(visit(program.body))
+
+
+def _has_costly(block: Sequence[Statement]) -> bool:
+    return any(isinstance(s, Let) and OPS[s.op].cost >= COSTLY for s in block)
+
+
+def _stages(loop: For) -> list[Stage]:
+    if is_constant(loop.stop - loop.start):
+        return []
+    return _between_loops(loop) if loop.independent else _around_recurrence(loop)
+
+
+def _between_loops(loop: For) -> list[Stage]:
+    """Not where the iterations hand on arrays: there, the scalar work is a small part."""
+    if any(isinstance(s, Alloc) and s.buffer.shape for s in loop.body):
+        return []
+    runs = [tuple(run) for _, run in groupby(loop.body, lambda s: effects(s).has_loop)]
+    merged = [sum(group, ()) for _, group in groupby(runs, _has_costly)]
+    return [(stage, True) for stage in merged]
+
+
+def _around_recurrence(loop: For) -> list[Stage]:
+    """What only reads inputs goes before the recurrence; what only feeds a total goes after it."""
+    summary = effects(loop)
+    if summary.raises or summary.effectful:
+        return []
+    late = {s.buffer for s in loop.body if isinstance(s, Alloc)} | summary.writes
+    carried: set[Var] = set()
+    ahead: list[Let] = []
+    for s in loop.body:
+        own = effects(s)
+        if not isinstance(s, (Let, Load)) or own.uses & carried or own.reads & late:
+            carried |= own.defines
+        elif _has_costly([s]):
+            ahead.append(s)  # type: ignore[arg-type]
+    early = slice_of(loop.body, (s.var for s in ahead))
+    totals = {x for x in summary.writes - summary.reads - summary.overwrites if not x.shape}
+    needed: set[Var] = set()
+    tail: list[Statement] = []
+    for s in reversed(loop.body):
+        free = isinstance(s, Let) and s.var not in needed and s not in early
+        if free or (isinstance(s, Store) and s.buffer in totals):
+            tail.insert(0, s)
+        else:
+            needed |= effects(s).uses
+    # Only what follows from a costly operation needs to wait.
+    waiting: set[Var] = set()
+    after: list[Statement] = []
+    for s in tail:
+        if _has_costly([s]) or not waiting.isdisjoint(variables(s.operands)):
+            after.append(s)
+            waiting |= effects(s).defines
+    moved = {*early, *after}
+    middle = tuple(s for s in loop.body if s not in moved)
+    return [stage for stage in ((early, True), (middle, False), (tuple(after), True)) if stage[0]]
+
+
+def in_stages(loop: For, stages: list[Stage], longest: int | None = None) -> Block:
+    """If the loop is known to have at most `longest` iterations, it needs no blocks."""
+    b, trips = Builder(loop.location), loop.stop - loop.start
+    if longest is not None:
+        _emit_stages(b, loop, stages, longest)
+        return b.finish()
+    blocks = b.let("floordiv", trips + (_BLOCK - 1), _BLOCK)
+    with b.within() as body:
+        block = Var(loop.var.dtype, "block", 0)
+        first = loop.start + block * _BLOCK
+        last = b.let("min", first + _BLOCK, loop.stop, name="stop")
+        _emit_stages(b, replace(loop, start=first, stop=last), stages, _BLOCK)
+    b.emit(replace(loop, var=block, body=body.finish(), start=0, stop=blocks))
+    return b.finish()
+
+
+def _emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
+    lane, summaries = (loop.var - loop.start,), [block_effects(body) for body, _ in stages]
+    used, touched = (set().union(*(getattr(x, key) for x in summaries)) for key in ("uses", "buffers"))
+    handed = [s for body, _ in stages for s in body if isinstance(s, (Let, Load)) and s.var in used]
+    lanes = {s.var: b.alloc(s.var.dtype, (room,), s.var.name and f"{s.var.name}s") for s in handed}
+    cells = Rewriter()
+    for s in loop.body:
+        if isinstance(s, Alloc) and s.buffer in touched:
+            column = b.alloc(s.buffer.dtype, (room, *s.buffer.shape), s.buffer.name)
+            cells.buffers[s.buffer] = lambda index, column=column: (column, lane + index)  # type: ignore[misc]
+    for (body, independent), summary in zip(stages, summaries, strict=True):
+        with b.within() as scope:
+            b.emit(*(Load(var, lanes[var], lane) for var in lanes if var in summary.uses))
+            for s in body:
+                b.location = s.location
+                if not (isinstance(s, Alloc) and s.buffer in cells.buffers):
+                    b.emit(s)
+                elif s.zeroed:
+                    b.fill(Slab(s.buffer), constant(0, s.buffer.dtype))
+                if isinstance(s, (Let, Load)) and s.var in lanes:
+                    b.store(lanes[s.var], lane, s.var)
+        backward = loop.backward and not independent
+        stage = replace(loop, body=cells.block(scope.finish()), independent=independent, backward=backward)
+        b.emit(Rewriter(fresh=True).statement(stage))
