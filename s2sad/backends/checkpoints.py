@@ -14,6 +14,7 @@ from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access, Accesses
 from s2sad.ir.effects import GROW, READ, effects
 from s2sad.ir.nodes import (
+    Alloc,
     Block,
     Buffer,
     For,
@@ -25,6 +26,7 @@ from s2sad.ir.nodes import (
     Statement,
     While,
     map_blocks,
+    walk,
 )
 from s2sad.ir.operands import F64, INT, Index, constant, is_constant, variables
 from s2sad.ir.rewrite import Rewriter, expand
@@ -35,7 +37,8 @@ _DEFAULT_BUDGET = 1024  # megabytes, for each loop
 
 def checkpoint_loops(program: Program) -> Program:
     budget = int(float(os.environ.get("S2SAD_TAPE_MB", _DEFAULT_BUDGET)) * 2**20)
-    inputs = [p for p in program.parameters if isinstance(p, Buffer)]
+    arrays = [p for p in program.parameters if isinstance(p, Buffer)]
+    arrays += [s.buffer for s in walk(program.body) if isinstance(s, Alloc)]
 
     def visit(block: Block) -> Block:
         block = tuple(map_blocks(s, visit) if isinstance(s, If) else s for s in block)
@@ -45,7 +48,7 @@ def checkpoint_loops(program: Program) -> Program:
             if (
                 loop in block
                 and (pair := _Pair.find(block, loop, program))
-                and not pair.is_modest(inputs)
+                and not pair.is_modest(arrays)
             ):
                 block = pair.windowed(budget)
         return block
@@ -109,11 +112,12 @@ class _Pair:
                 return None
         return shapes
 
-    def is_modest(self, inputs: list[Buffer]) -> bool:
-        """Whether the tapes grow no faster than an input does."""
+    def is_modest(self, arrays: list[Buffer]) -> bool:
+        """Whether the tapes grow no faster than some array that is needed anyway."""
         axes = max(map(_long_axes, self.row_shapes() or ()))
         steps = set(variables(self.forward.operands))
-        return axes == 0 or any(_long_axes(x.shape) > axes and x.shape[0] in steps for x in inputs)
+        others = [x.shape for x in arrays if x not in self.tapes and _long_axes(x.shape) > axes]
+        return axes == 0 or any(not steps.isdisjoint(variables(shape)) for shape in others)
 
     def _inside(self, buffer: Buffer) -> list[Access]:
         return [a for a in self.accesses.of[buffer] if a.loops and a.loops[0] is self.forward]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from s2sad.backends.bulk import CLEAR
 from s2sad.backends.threads import Parallel
 from s2sad.ir.effects import effects
 from s2sad.ir.nodes import (
@@ -14,7 +15,6 @@ from s2sad.ir.nodes import (
     Loop,
     Program,
     Reserve,
-    Routine,
     Slab,
     Statement,
     map_blocks,
@@ -23,7 +23,6 @@ from s2sad.ir.nodes import (
 from s2sad.ir.ranges import Ranges
 from s2sad.optimize.fusion import inner_variables
 
-CLEAR = Routine("clear")
 
 
 def place_allocations(program: Program) -> Program:

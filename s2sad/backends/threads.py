@@ -6,22 +6,27 @@ combined in order, so the result has the same bits on any number of threads.
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
 from s2sad.ir.nodes import Block, Buffer, Call, For, Let, Loop, Program, Slab, walk
-from s2sad.ir.operands import INT, Index, Var, is_constant
-from s2sad.ir.ops import OPS
+from s2sad.ir.operands import INT, Index, Var, is_constant, variables
 from s2sad.ir.ranges import Ranges
 from s2sad.ir.rewrite import Rewriter
+from s2sad.ir.slices import cost_of
 from s2sad.optimize.fusion import inner_variables
 from s2sad.optimize.scalars import COMBINES, neutral
 
 _WORK_PER_CHUNK = 100_000  # simple operations
 _WORK_PER_PRIVATE_ELEMENT = 200
-_GUESSED_TRIPS = 8  # of a loop whose length is only known inside
+_GUESSED_TRIPS = 16  # of a long loop, where its length is not at hand
+
+Extent = frozenset[Var]
+Weight = tuple[Counter[Extent], int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,19 +41,46 @@ class Parallel(Loop):
 
 
 def use_threads(program: Program) -> Program:
-    return program.with_body(_visit(program.body, repeated=False))
+    weights = list(_weights(program.body, Counter(), 1))
+
+    def visit(block: Block, around: Counter[Extent], repeated: bool) -> Block:
+        b = Builder()
+        for s in block:
+            b.location = s.location
+            if isinstance(s, For) and s.independent and _may_be_large(s, repeated):
+                own = _weights((s,), around, 1)
+                if not all(any(_dwarfs(other, x) for other in weights) for x in own):
+                    _split(b, s)
+                    continue
+            long = isinstance(s, Loop) and _is_long(s)
+            inner = around + _extent(s) if isinstance(s, Loop) else around
+            b.emit(s.with_blocks(*(visit(body, inner, repeated or long) for body in s.blocks)))
+        return b.finish()
+
+    return program.with_body(visit(program.body, Counter(), False))
 
 
-def _visit(block: Block, repeated: bool) -> Block:
-    b = Builder()
+def _extent(loop: Loop) -> Counter[Extent]:
+    lengths = frozenset(variables([loop.stop - loop.start]) if isinstance(loop, For) else [loop.var])
+    return Counter([lengths] if lengths else [])
+
+
+def _weights(block: Block, around: Counter[Extent], times: int) -> Iterator[Weight]:
+    """For each loop, the long extents that its cost grows with, and the factor."""
     for s in block:
-        b.location = s.location
-        if isinstance(s, For) and s.independent and _may_be_large(s, repeated):
-            _split(b, s)
-        else:
-            inside = repeated or (isinstance(s, Loop) and _is_long(s))
-            b.emit(s.with_blocks(*(_visit(inner, inside) for inner in s.blocks)))
-    return b.finish()
+        inner = around + _extent(s) if isinstance(s, Loop) else around
+        trips = s.stop - s.start if isinstance(s, For) else 1
+        factor = times * trips if is_constant(trips) else times
+        if isinstance(s, Loop):
+            yield inner, factor * cost_of([x for x in s.body if not effects(x).has_loop])
+        for body in s.blocks:
+            yield from _weights(body, inner, factor)
+
+
+def _dwarfs(large: Weight, small: Weight) -> bool:
+    """Whether the small one is a minor part of the work at any size, and so not worth compiling."""
+    more = (large[0] - small[0]).total()
+    return small[0] <= large[0] and large[1] * _GUESSED_TRIPS**more > 5 * small[1]
 
 
 def _is_long(loop: Loop) -> bool:
@@ -64,16 +96,17 @@ def _may_be_large(loop: For, repeated: bool) -> bool:
 
 
 def _work(b: Builder, block: Block, ranges: Ranges, varying: set[Var]) -> Index:
-    total: Index = 0
-    for s in block:
+    """Roughly; beside inner loops, scalar work is left out unless it is costly."""
+    scalar = cost_of([s for s in block if not effects(s).has_loop])
+    loops = [s for s in block if effects(s).has_loop]
+    total: Index = 0 if loops and scalar < 20 else scalar
+    for s in loops:
         inner = ranges.inside(s) if isinstance(s, Loop) else ranges
         cost = sum(_work(b, body, inner, varying) for body in s.blocks)
         if isinstance(s, For):
             trips = ranges.ceiling(s.stop - s.start, lambda var: var not in varying)
             cost = b.times(_GUESSED_TRIPS if trips is None else trips, cost)
-        elif isinstance(s, Loop):
-            cost = cost * _GUESSED_TRIPS
-        total = total + (cost if s.blocks else OPS[s.op].cost if isinstance(s, Let) else 1)
+        total = total + (cost * _GUESSED_TRIPS if isinstance(s, Loop) and not isinstance(s, For) else cost)
     return total
 
 

@@ -29,7 +29,7 @@ def _skewed(s: Statement) -> Block | None:
     if len(loops) != 2 or any(loop.independent or is_constant(loop.stop - loop.start) for loop in loops):
         return None
     straight = all(isinstance(x, (Let, Load, Store)) for x in body)
-    if not straight or cost_of([x for x in body if isinstance(x, Let)]) < 3 * COSTLY:
+    if not straight or cost_of([x for x in body if isinstance(x, Let)]) < 2 * COSTLY:
         return None
     rows, columns = loops
     rectangular = (inner_variables(s) | {s.var}).isdisjoint(variables(columns.operands))
@@ -65,7 +65,7 @@ def _only_looks_back(rows: For, columns: For, body: Block) -> bool:
             axes.append((next(own, None), -1 if loop.backward else 1))
         if any(axis is None for axis, _ in axes):
             return False
-        for first, second in ((a, b) for a in uses for b in uses if a.changes):
+        for first, second in ((a, b) for a in uses for b in uses if a.changes and not a.kind == b.kind == "add"):
             gaps = [(first.index[axis] - second.index[axis]) * sign for axis, sign in axes]  # type: ignore[index]
             if not all(map(is_constant, gaps)) or gaps[0] * gaps[1] < 0:
                 return False

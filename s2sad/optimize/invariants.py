@@ -16,7 +16,7 @@ from s2sad.ir.nodes import (
     Statement,
     map_blocks,
 )
-from s2sad.ir.operands import INT, Index, Operand, Var, coefficient, dtype_of, substitute, variables
+from s2sad.ir.operands import INT, Index, Operand, Var, coefficient, dtype_of, is_constant, substitute, variables
 from s2sad.ir.ranges import Ranges
 
 _PARTIAL = ("floordiv", "mod", "int_power")  # on Python integers these can raise
@@ -81,6 +81,11 @@ def check_extents_first(program: Program) -> Program:
     return program.with_body(_checks_first(program.body))
 
 
+def _is_total_on_integers(s: Let) -> bool:
+    safe = s.op not in _PARTIAL or is_constant(s.args[1])
+    return safe and all(dtype_of(x).kind != "f" for x in (s.var, *s.args))
+
+
 def _checks_first(block: Block) -> Block:
     early: list[Statement] = []
     late: list[Statement] = []
@@ -88,8 +93,7 @@ def _checks_first(block: Block) -> Block:
     open_ended = True  # nothing that the user would notice has happened yet
     for s in block:
         summary = effects(s)
-        on_integers = isinstance(s, Let) and all(dtype_of(arg).kind != "f" for arg in s.args)
-        movable = isinstance(s, Check) or (on_integers and s.var.dtype.kind == "b")  # type: ignore[attr-defined]
+        movable = isinstance(s, Check) or (isinstance(s, Let) and _is_total_on_integers(s))
         if open_ended and movable and computed.isdisjoint(summary.uses):
             early.append(s)
             continue

@@ -30,6 +30,7 @@ PREPARE = (
     *CLEAN,
 )
 ROUND = (
+    check_extents_first,
     find_accumulations,
     remove_dead_code,
     mark_independent,

@@ -113,4 +113,5 @@ def _element(body: Block, write: Access, reader: Statement) -> Block:
     pairs = zip(write.index, reader.index, strict=True)
     rewriter = Rewriter({i: at for i, at in pairs if type(i) is Var}, fresh=True)
     code = rewriter.block(body[:-1])
+    reader.var.name = reader.var.name or write.buffer.name
     return (*code, Let(reader.var, "cast", (rewriter.operand(store.value),)))

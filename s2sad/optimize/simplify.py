@@ -148,6 +148,8 @@ class _Simplifier(Rewriter):
             value.minimum = s.var.minimum
             self.contents[buffer] = self.contents.get(buffer, {}) | {index: value}
         self._define(s.var, value)
+        if type(value) is Var and not (index or value.name):
+            value.name = buffer.name
 
     def _store(self, buffer: Buffer, index: Indices, value: Operand, combine: str | None) -> None:
         old = self._known(buffer, index)
@@ -157,8 +159,6 @@ class _Simplifier(Rewriter):
             value, combine = self.b.let(combine, old, value), None
         if not combine and old is not None and identity(old) == identity(value):
             return
-        if type(value) is Var and not (combine or index or value.name):
-            value.name = buffer.name
         self.b.store(buffer, index, value, combine)
         known = self.contents.get(buffer, {})
         kept = {k: v for k, v in known.items() if k is _ZERO or _distinct(k, index)}  # type: ignore[arg-type]
@@ -170,14 +170,15 @@ class _Simplifier(Rewriter):
         condition = self.operand(s.condition)
         self.b.check(condition, s.error, s.message)
         sides = self.b.made_by(condition, "eq")
-        if sides and dtype_of(sides[0]) == INT and (terms := terms_of(gap := sides[0] - sides[1])):
-            var, factor = terms[-1]
+        gap = sides[0] - sides[1] if sides and dtype_of(sides[0]) == INT else 0
+        for var, factor in reversed(terms_of(gap)):
             if abs(factor) == 1:
                 value = var - gap * factor
                 if var.minimum is not None:
                     self.b.ranges.assume_nonnegative(value - var.minimum)
                 self.equal = {v: substitute(e, {var: value}) for v, e in self.equal.items()}
                 self.equal[var] = value
+                break
 
     def _nested(self, block: Block) -> Contents:
         outer = self.contents, self.equal

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
-from s2sad.ir.effects import effects, touches
+from s2sad.ir.effects import block_effects, effects, touches
 from s2sad.ir.nodes import (
     Alloc,
     Block,
@@ -144,6 +144,10 @@ class _Recorder:
     def _block(self, b: Builder, block: Block, path: Path, outer: set[Node]) -> Block:
         visible = set(outer)
         with b.within() as scope:
+            # All at once, and in their first order, so that the code reads like the source again.
+            outside = block_effects(block)
+            for node in sorted(outside.uses | outside.buffers, key=hash):
+                self._provide(b, node, path, visible)
             for s in block:
                 self._statement(b, s, path, visible)
             for s in block:
@@ -156,8 +160,6 @@ class _Recorder:
 
     def _statement(self, b: Builder, s: Statement, path: Path, visible: set[Node]) -> None:
         summary = effects(s)
-        for node in sorted((summary.uses | summary.buffers) - summary.allocates, key=hash):
-            self._provide(b, node, path, visible)
         b.location = s.location
         if s.blocks:
             arms = zip(s.blocks, _arms(s, path), strict=True)
