@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from s2sad.autodiff.activity import Node
-from s2sad.autodiff.reverse import _Measurements
+from s2sad.autodiff.reverse import Measurements
 from s2sad.derivative import Derivative
 from s2sad.frontend import arrays
 from s2sad.frontend.trace import Trace
@@ -37,7 +37,7 @@ class Pullback(Transformation):
         t, variables = arguments.t, activate(arguments, self.wrt)
         outputs = trace_call(arguments, self.has_aux)
         first, seeds, second = _split(t, outputs, variables.nodes)
-        measured = _Measurements()
+        measured = Measurements()
         t.b.emit(*measured.add_to(first.body))
         value, aux = outputs.values(t, first.results)
         value = _copied(t, value)  # the backward pass may need it, and the caller may change it

@@ -1,6 +1,6 @@
 """Writes random NumPy programs, and compares their derivatives with Python's own results.
 
-    python -m tests.random_programs FIRST_SEED COUNT [TARGET]
+python -m tests.random_programs FIRST_SEED COUNT [TARGET]
 """
 
 import linecache
@@ -218,7 +218,9 @@ def judge(rng, target="python", optimise=True):
         except s2sad.S2sadError:
             return "refused"
     along = sum(np.sum(g * d) for g, d in zip(gradient, direction, strict=True))
-    assert abs(got - value) < 1e-9 * (1 + abs(value) + abs(want)), f"value {got}, not {value}\n{source}"
+    assert abs(got - value) < 1e-9 * (1 + abs(value) + abs(want)), (
+        f"value {got}, not {value}\n{source}"
+    )
     assert abs(along - want) < 2e-6 * (1 + abs(want)), f"slope {along}, not {want}\n{source}"
     return "right"
 

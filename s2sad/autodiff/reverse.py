@@ -47,7 +47,7 @@ def reverse(
     program: Program, inputs: Sequence[Node], seeds: Sequence[Operand | Buffer | None]
 ) -> Program:
     """Appends to the results the adjoint of each input, given that of each result, or None."""
-    measured = _Measurements()
+    measured = Measurements()
     body = measured.add_to(program.body)
     seeded = [(r, seed) for r, seed in zip(program.results, seeds, strict=True) if seed is not None]
     sweep = _Sweep(body, inputs, seeded, measured)
@@ -56,7 +56,7 @@ def reverse(
 
 
 @dataclass
-class _Measurements:
+class Measurements:
     """Makes the forward code record how long `while` loops ran and how large buffers grew."""
 
     trips: dict[Var, Var] = field(default_factory=dict)
@@ -113,7 +113,7 @@ class _Sweep:
         body: Block,
         inputs: Sequence[Node],
         seeded: Sequence[tuple[Operand, Operand]],
-        measured: _Measurements,
+        measured: Measurements,
     ) -> None:
         flow = Flow(body)
         self.b, self.measured, self.accesses = Builder(), measured, Accesses(body)

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
-from s2sad.ir.nodes import Alloc, Block, Buffer, Call, For, Load, Program, Routine, Slab, Statement, Store, Reserve, map_blocks, walk
 from s2sad.ir.effects import effects
-from s2sad.ir.operands import Index, identity, constant, is_constant, variables
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    Load,
+    Program,
+    Reserve,
+    Routine,
+    Slab,
+    Statement,
+    Store,
+    map_blocks,
+    walk,
+)
+from s2sad.ir.operands import Index, constant, identity, is_constant, variables
 from s2sad.ir.slices import perfect_nest
 
 CLEAR = Routine("clear")
-COPY = Routine("copy")
+COPY = Routine("copy_into")
 
 
 def use_bulk_calls(program: Program) -> Program:
@@ -46,7 +61,11 @@ def _as_call(loop: For, growing: set[Buffer]) -> Call | None:
     if not body or any(x.start != 0 for x in loops) or all(map(is_constant, shape)):
         return None
     store = body[-1]
-    if not isinstance(store, Store) or store.combine or not (target := slab(store.buffer, store.index)):
+    if (
+        not isinstance(store, Store)
+        or store.combine
+        or not (target := slab(store.buffer, store.index))
+    ):
         return None
     if len(body) == 1 and identity(store.value) == identity(constant(0, store.buffer.dtype)):
         return Call(CLEAR, (), (target,), location=loop.location)

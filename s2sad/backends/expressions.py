@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import BOOL, F64, INT, Affine, DType, Operand, Var, dtype_of
@@ -18,7 +18,12 @@ _BINDING = {
     **dict.fromkeys(("add", "sub"), SUM),
     **dict.fromkeys(("mul", "product", "div", "square", "floordiv", "mod"), PRODUCT),
 }  # fmt: skip
-_MIRRORED = {"lt": "{1} > {0}", "le": "{1} >= {0}"}
+_COMPARISONS = {
+    "lt": ("<", ">", ">=", "<="),
+    "le": ("<=", ">=", ">", "<"),
+    "eq": ("==", "==", "!=", "!="),
+    "ne": ("!=", "!=", "==", "=="),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,16 @@ class Code:
     binding: int = ATOM
     reads: frozenset[Buffer] = frozenset()  # so that it is not printed after a write to one
     is_constant: bool = False
+    opposite: str = ""  # the text of `not code`, if there is a shorter one
+
+    @property
+    def negative(self) -> Code | None:
+        """The code without its leading minus, if that is its negative."""
+        exact = self.binding >= PRODUCT and "%" not in self.text and "//" not in self.text
+        return replace(self, text=self.text[1:]) if exact and self.text[0] == "-" else None
+
+    def negated(self) -> str:
+        return self.opposite or f"not {self.within(NOT)}"
 
     def within(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -63,30 +78,42 @@ def affine(index: Affine, code_of: Callable[[Var], Code]) -> Code:
     return joined(text[3:] if text[1] == "+" else f"-{text[3:]}", SUM, parts)
 
 
-def operation(op: str, args: Sequence[Code], dtype: DType) -> Code:
+def _comparison(op: str, args: Sequence[Code], is_exact: bool) -> Code:
+    """With a constant on the right. Only without NaN is there an opposite comparison."""
+    mirrored = args[0].is_constant
+    left, right = (arg.within(OR) for arg in (args[::-1] if mirrored else args))
+    code = joined(f"{left} {_COMPARISONS[op][mirrored]} {right}", COMPARISON, args)
+    return (
+        replace(code, opposite=f"{left} {_COMPARISONS[op][2 + mirrored]} {right}")
+        if is_exact
+        else code
+    )
+
+
+def operation(op: str, args: Sequence[Code], dtype: DType, on_floats: bool = False) -> Code:
     syntax, binding = OPS[op].syntax, _BINDING.get(op, ATOM)
-    if op == "cast" and dtype == BOOL:
-        return joined(f"{args[0].within(OR)} != 0", COMPARISON, args)
     if op == "cast":
-        return joined(f"{dtype.name}({args[0].text})", ATOM, args)
+        test = [args[0], literal(0)]
+        return (
+            _comparison("ne", test, True)
+            if dtype == BOOL
+            else joined(f"{dtype.name}({args[0].text})", ATOM, args)
+        )
+    if op == "not":
+        return replace(joined(args[0].negated(), NOT, args), opposite=args[0].text)
+    if binding == COMPARISON:
+        return _comparison(op, args, op in ("eq", "ne") or not on_floats)
+    if op == "add" and (subtracted := args[1].negative):
+        return operation("sub", [args[0], subtracted], dtype)
     if syntax is None or binding == ATOM:
         text = f"{op}({', '.join(arg.text for arg in args)})"
     elif op == "select":
         text = syntax.format(*(arg.within(NOT) for arg in args))
-    elif binding == COMPARISON:
-        syntax = _MIRRORED.get(op, syntax) if args[0].is_constant else syntax
-        text = syntax.format(*(arg.within(OR) for arg in args))
+    elif op == "neg" and replace(args[0], text=f"-{args[0].text}").negative:
+        text, binding = f"-{args[0].text}", min(args[0].binding, SIGN)
     else:
-        left = ATOM if op in ("powi", "square") else binding
-        if (
-            op == "neg"
-            and args[0].binding == PRODUCT
-            and dtype.kind == "f"
-            and "%" not in args[0].text
-            and "//" not in args[0].text
-        ):
-            left = binding = PRODUCT
-        text = syntax.format(args[0].within(left), *(arg.within(binding + 1) for arg in args[1:]))
+        first = args[0].within(ATOM if op in ("powi", "square") else binding)
+        text = syntax.format(first, *(arg.within(binding + 1) for arg in args[1:]))
     if dtype.kind in "iu" and dtype != INT:  # Numba widens what NumPy wraps
         text, binding = f"{dtype.name}({text})", ATOM
     return joined(text, binding, args)

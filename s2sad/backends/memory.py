@@ -24,7 +24,6 @@ from s2sad.ir.ranges import Ranges
 from s2sad.optimize.fusion import inner_variables
 
 
-
 def place_allocations(program: Program) -> Program:
     growing = {s.buffer for s in walk(program.body) if isinstance(s, Reserve)}
     return program.with_body(_hoist(_sink(program.body), growing, False))

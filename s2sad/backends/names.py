@@ -15,6 +15,10 @@ from s2sad.ir.operands import Var
 _TAKEN = frozenset({*keyword.kwlist, *dir(builtins)})
 
 
+def is_free(name: str) -> bool:
+    return name not in _TAKEN
+
+
 def identifier(text: str) -> str:
     name = re.sub(r"\W+", "_", text).strip("_")
     return (
@@ -55,7 +59,7 @@ class Names:
         name = next(
             name
             for name in self._candidates(identifier(item.name), letters)
-            if name not in self._held and name not in self.reserved and name not in _TAKEN
+            if name not in self._held and name not in self.reserved and is_free(name)
             if self._types.setdefault(name, kind) == kind
         )
         self._held[name], self.of[item] = None, name

@@ -7,7 +7,19 @@ from dataclasses import replace
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
-from s2sad.ir.nodes import Block, Call, For, Let, Load, Program, Routine, Slab, Statement, Store, walk
+from s2sad.ir.nodes import (
+    Block,
+    Call,
+    For,
+    Let,
+    Load,
+    Program,
+    Routine,
+    Slab,
+    Statement,
+    Store,
+    walk,
+)
 from s2sad.ir.operands import is_constant, variables
 from s2sad.ir.rewrite import Rewriter, expand
 from s2sad.ir.slices import slice_of
@@ -34,7 +46,9 @@ def _batched(loop: Statement) -> Block | None:
         term = lets.get(store.value)
         if others or use.conditions or len(use.loops) != 3 or len(matrix.shape) != 2:
             continue
-        if not (term and term.op == "product" and use.covers_buffer(1)) or any(map(is_constant, matrix.shape)):
+        if not (term and term.op == "product" and use.covers_buffer(1)) or any(
+            map(is_constant, matrix.shape)
+        ):
             continue
         outer, inner = use.loops[1:]
         assert isinstance(outer, For) and isinstance(inner, For)
@@ -44,19 +58,29 @@ def _batched(loop: Statement) -> Block | None:
             sources = {var for s in work for var in variables(s.operands)} - inner_variables(inner)
             changed = effects(outer).writes | {s.buffer for s in outer.body if hasattr(s, "zeroed")}  # type: ignore[attr-defined]
             stable = not any(isinstance(s, Load) and s.buffer in changed for s in work)
-            if work and stable and local & sources == {inner.var} and column not in inner_variables(inner):
+            if (
+                work
+                and stable
+                and local & sources == {inner.var}
+                and column not in inner_variables(inner)
+            ):
                 break
         else:
             continue
         steps, step = before.let("max", loop.stop - loop.start, 0), loop.var - loop.start
-        factors = [before.alloc(matrix.dtype, (steps, x.stop), f"{matrix.name}_{side}") for x, side in ((outer, "left"), (inner, "right"))]
+        factors = [
+            before.alloc(matrix.dtype, (steps, x.stop), f"{matrix.name}_{side}")
+            for x, side in ((outer, "left"), (inner, "right"))
+        ]
         keep_row = replace(inner, body=(*work, Store(factors[1], (step, inner.var), row)))
         changes[store] = ()
         changes[inner] = (*changes.get(inner, ()), Store(factors[0], (step, outer.var), column))
         changes[outer] = (*changes.get(outer, ()), Rewriter(fresh=True).statement(keep_row))
         left, right = map(Slab, factors if store.index[0] is outer.var else factors[::-1])
         total = after.alloc(matrix.dtype, matrix.shape)
-        after.emit(Call(_PRODUCT, (left, True, right, False), (Slab(total),), location=store.location))
+        after.emit(
+            Call(_PRODUCT, (left, True, right, False), (Slab(total),), location=store.location)
+        )
         with after.loops(matrix.shape) as index:
             after.store(matrix, index, after.load(total, index), "add")
 

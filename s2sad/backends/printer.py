@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from s2sad.backends.expressions import ATOM, NOT, SIGN, Code, affine, joined, literal, operation
-from s2sad.backends.names import Names
+from s2sad.backends.expressions import ATOM, Code, affine, joined, literal, operation
+from s2sad.backends.names import Names, is_free
 from s2sad.backends.threads import Parallel
 from s2sad.errors import Location
-from s2sad.ir.effects import block_effects, effects
+from s2sad.ir.effects import block_effects, effects, mentions
 from s2sad.ir.nodes import (
     Alloc,
     Block,
@@ -32,7 +33,16 @@ from s2sad.ir.nodes import (
     While,
     walk,
 )
-from s2sad.ir.operands import Affine, Index, Operand, Var, constant, is_constant, variables
+from s2sad.ir.operands import (
+    Affine,
+    Index,
+    Operand,
+    Var,
+    constant,
+    dtype_of,
+    is_constant,
+    variables,
+)
 
 _LONGEST_INLINED = 48  # characters
 
@@ -74,6 +84,36 @@ def _tuple(parts: Sequence[str]) -> str:
     return f"({', '.join(parts)}{',' * (len(parts) == 1)})"
 
 
+def _homes(block: Block) -> dict[Var, Store]:
+    """The stores to cells that could as well happen where their value is computed."""
+    homes: dict[Var, Store] = {}
+    defined: dict[Var, int] = {}
+    touched: dict[Buffer, int] = {}
+    for position, s in enumerate(block):
+        if isinstance(s, Store) and not (s.index or s.combine) and type(s.value) is Var:
+            if defined.get(s.value, -1) > touched.get(s.buffer, -1):
+                homes.setdefault(s.value, s)
+        summary = effects(s)
+        defined |= dict.fromkeys(summary.defines, position)
+        touched |= dict.fromkeys(summary.buffers, position)
+    return homes
+
+
+def _shape_of(function: PrintedFunction, reserved: Collection[str]) -> list[str]:
+    """The function's text, apart from comments and from what it calls its variables."""
+    numbers = {name: str(k) for k, name in enumerate(function.parameters)}
+
+    def numbered(word: re.Match[str]) -> str:
+        fixed = word[0] in reserved or not is_free(word[0])
+        return word[0] if fixed else "_" + numbers.setdefault(word[0], str(len(numbers)))
+
+    code = [f"{' ' * line.depth}{line.text}" for line in function.lines if line.text[0] != "#"]
+    return [
+        line if "raise " in line else re.sub(r"(?<![\w.])[^\W\d]\w*", numbered, line)
+        for line in code
+    ]
+
+
 class _Printer:
     def __init__(
         self,
@@ -90,7 +130,10 @@ class _Printer:
         self.uses = Counter(var for s in walk(body) for var in variables(s.operands))
         self.uses.update(s.args[0] for s in walk(body) if isinstance(s, Let) and s.op == "square")
         self.pending: dict[Var, Code] = {}  # printed where they are used, not where defined
-        self.depth, self.quoted, self.location = 1, None, None
+        self.done: set[Statement] = set()  # stores that were printed with their value
+        self.depth = 1
+        self.location: Location | None = None
+        self.quoted: Location | None = None
         self.sums: set[Buffer] = set()  # cells that the current loop may add to in any order
 
     def function(
@@ -113,12 +156,13 @@ class _Printer:
             ]
             self.line(f"return {', '.join(texts) or 'None'}")
 
-    def line(self, text: str) -> None:
+    def line(self, text: str, quote: bool = True) -> None:
+        """Without `quote`, the line is bookkeeping that needs no reference to the source."""
         at = self.location
-        if at is not None and at != self.quoted:
+        if quote and at is not None and at != self.quoted:
             self.quoted = at
-            quote = "".join(c if c.isprintable() else " " for c in f"{at}  {at.text}")
-            self.out.lines.append(Line(self.depth, f"# {quote}", at))
+            comment = "".join(c if c.isprintable() else " " for c in f"{at}  {at.text}")
+            self.out.lines.append(Line(self.depth, f"# {comment}", at))
         self.out.lines.append(Line(self.depth, text, at))
 
     # ---- expressions
@@ -154,10 +198,10 @@ class _Printer:
         args = [(self.value if s.op == "select" else self.code)(arg) for arg in s.args]
         if s.op == "square":
             self.code(s.args[0])
-        return operation(s.op, args, s.var.dtype)
+        return operation(s.op, args, s.var.dtype, dtype_of(s.args[0]).kind == "f")
 
     def name(self, var: Var, code: Code) -> None:
-        self.line(f"{self.names.assign(var)} = {code.text}")
+        self.line(f"{self.names.assign(var)} = {code.text}", quote=not code.text.isidentifier())
 
     # ---- statements
 
@@ -173,32 +217,32 @@ class _Printer:
     def statements(self, block: Block, afterwards: Sequence[Var] = ()) -> None:
         direct = Counter(var for s in block for var in variables(s.operands))
         direct.update(afterwards)
-        for position, s in enumerate(block):
+        homes = _homes(block)
+        for s in block:
             self.location = s.location
             if isinstance(s, (Let, Load)):
-                code = self.expression(s)
-                is_cell = isinstance(s, Load) and not s.index
-                once = self.uses[s.var] == direct[s.var] == 1 and len(code.text) <= _LONGEST_INLINED
-                if is_cell or (
-                    once and not self._deserves_name(s, block[position + 1 : position + 2])
-                ):
-                    self.pending[s.var] = code
-                else:
-                    self.name(s.var, code)
+                self._definition(s, direct[s.var], homes.get(s.var))
             elif isinstance(s, Alloc) and not s.buffer.shape and not s.zeroed:
                 self.names.assign(s.buffer)
-            else:
+            elif s not in self.done:
                 getattr(self, f"_{type(s).__name__.lower()}")(s)
 
-    @staticmethod
-    def _deserves_name(s: Let | Load, following: Block) -> bool:
-        """The user's own variables stay, unless the value goes straight into a variable."""
-        stored = any(isinstance(x, Store) and x.value is s.var and not x.index for x in following)
-        return (
-            bool(s.var.name)
-            and not stored
-            and not (s.var.name.startswith("d_") and isinstance(s, Load))
-        )
+    def _definition(self, s: Let | Load, direct_uses: int, home: Store | None) -> None:
+        var, code = s.var, self.expression(s)
+        once = self.uses[var] == direct_uses == 1 and len(code.text) <= _LONGEST_INLINED
+        is_users = var.name and not (var.name.startswith("d_") and isinstance(s, Load))
+        if isinstance(s, Load) and not s.index:
+            self.pending[var] = code
+        elif home and not any(home.buffer in other.reads for other in self.pending.values()):
+            # The value goes straight into its variable, and later uses read it there.
+            self.line(f"{self.names.of[home.buffer]} = {code.text}")
+            self.done.add(home)
+            self.pending[var] = self.element(home.buffer, ())
+            self.code(var)
+        elif once and (home or not is_users):
+            self.pending[var] = code
+        else:
+            self.name(var, code)
 
     def settle(self, s: Statement) -> None:
         """Names the pending values that the statement is about to make stale."""
@@ -212,32 +256,30 @@ class _Printer:
 
     def _alloc(self, s: Alloc) -> None:
         buffer = s.buffer
-        if not buffer.shape:
-            self.line(f"{self.names.assign(buffer)} = {self.value(constant(0, buffer.dtype)).text}")
-            return
-        dtype = "np.bool_" if buffer.dtype.kind == "b" else buffer.dtype.name
-        shape = _tuple(self.texts(buffer.shape))
+        if buffer.shape:
+            dtype = "np.bool_" if buffer.dtype.kind == "b" else buffer.dtype.name
+            made = (
+                f"{'zeros' if s.zeroed else 'empty'}({_tuple(self.texts(buffer.shape))}, {dtype})"
+            )
+        else:
+            made = self.value(constant(0, buffer.dtype)).text
         self.line(
-            f"{self.names.assign(buffer, 'a')} = {'zeros' if s.zeroed else 'empty'}({shape}, {dtype})"
+            f"{self.names.assign(buffer, 'a' if buffer.shape else 'v')} = {made}", quote=False
         )
 
     def _store(self, s: Store) -> None:
         value = self.code(s.value) if s.index or s.combine else self.value(s.value)
-        target = self.element(s.buffer, s.index)
+        target, dtype = self.element(s.buffer, s.index), s.buffer.dtype
         self.settle(s)
         if s.combine is None:
-            self.line(f"{target.text} = {value.text}")
+            is_copy = not s.index and (value.is_constant or value.text.isidentifier())
+            self.line(f"{target.text} = {value.text}", quote=not is_copy)
         elif s.combine != "add" or s.buffer in self.sums:
             self.line(f"{target.text} = {s.combine}({target.text}, {value.text})")
-        elif s.buffer.dtype.kind in "iu" and s.buffer.dtype.itemsize < 8:
-            self.line(f"{target.text} = {operation('add', [target, value], s.buffer.dtype).text}")
-        elif (
-            value.text[0] == "-"
-            and value.binding >= SIGN - 1
-            and "%" not in value.text
-            and "//" not in value.text
-        ):
-            self.line(f"{target.text} -= {value.text[1:]}")
+        elif dtype.kind in "iu" and dtype.itemsize < 8:
+            self.line(f"{target.text} = {operation('add', [target, value], dtype).text}")
+        elif subtracted := value.negative:
+            self.line(f"{target.text} -= {subtracted.text}")
         else:
             self.line(f"{target.text} += {value.text}")
 
@@ -261,7 +303,7 @@ class _Printer:
 
     def _check(self, s: Check) -> None:
         failure = f"raise {error_name(s.error)}({s.message!r})"
-        self.line(f"if not {self.code(s.condition).within(NOT)}:")
+        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
         self.out.lines.append(Line(self.depth + 1, failure, s.location))
 
     def _for(self, s: For) -> None:
@@ -294,7 +336,7 @@ class _Printer:
     def _if(self, s: If) -> None:
         test = self.code(s.condition)
         self.settle(s)
-        self.line(f"if {test.text}:" if s.then else f"if not {test.within(NOT)}:")
+        self.line(f"if {test.text}:" if s.then else f"if {test.negated()}:")
         self.block(s.then or s.otherwise)
         if s.then and s.otherwise:
             self.out.lines.append(Line(self.depth, "else:", s.location))
@@ -302,15 +344,28 @@ class _Printer:
 
     def _parallel(self, s: Parallel) -> None:
         inner = block_effects(s.body)
-        shared = sorted(inner.buffers, key=hash) + sorted(inner.uses - {s.var, s.chunks}, key=hash)
-        name = f"{self.functions[0].name}_loop_{len(self.functions)}"
+        outside = (inner.buffers | inner.uses) - {s.var, s.chunks}
+        mentioned = (x for y in walk(s.body) for x in mentions(y) if x in outside)
+        shared = sorted(dict.fromkeys(mentioned), key=lambda item: isinstance(item, Var))
         self.settle(s)
         for var in shared:
-            if var in self.pending:
-                self.name(var, self.pending.pop(var))  # type: ignore[arg-type]
-        arguments = [self.names.of[item] for item in (s.chunks, *shared)]
-        printer = _Printer(name, "task", s.body, self.functions, self.names.reserved, self.compiled)
-        for item, text in zip(shared, arguments[1:], strict=True):
+            if isinstance(var, Var) and var in self.pending:
+                code = self.pending.pop(var)
+                if code.text.isidentifier():
+                    self.pending[var] = code
+                else:
+                    self.name(var, code)
+        arguments = [
+            self.pending[x].text if x in self.pending else self.names.of[x] for x in shared
+        ]
+        name, reserved = f"{self.functions[0].name}_loop_{len(self.functions)}", self.names.reserved
+        printer = _Printer(name, "task", s.body, self.functions, reserved, self.compiled)
+        for item, text in zip(shared, arguments, strict=True):
             item.name = text
         printer.function([s.var, s.chunks, *shared], s.body, ())
-        self.line(f"parallel({', '.join([name, *arguments])})")
+        # A loop that runs again, as after a checkpoint, is printed and compiled once.
+        shape = _shape_of(printer.out, reserved)
+        twin = next(f for f in self.functions[1:] if _shape_of(f, reserved) == shape)
+        if twin is not printer.out:
+            self.functions.pop()
+        self.line(f"parallel({', '.join([twin.name, self.code(s.chunks).text, *arguments])})")

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from s2sad.backends.bulk import use_bulk_calls
-from s2sad.optimize.producers import inline_producers
-from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.backends.checkpoints import checkpoint_loops
 from s2sad.backends.memory import place_allocations
 from s2sad.backends.outer_products import batch_outer_products
@@ -14,8 +12,10 @@ from s2sad.backends.wavefronts import run_in_wavefronts
 from s2sad.ir.nodes import Program
 from s2sad.optimize import pipeline
 from s2sad.optimize.allocation import skip_zero_fills
+from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
+from s2sad.optimize.producers import inline_producers
 from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.simplify import drop_markers
 from s2sad.optimize.sparsity import skip_zero_work

@@ -105,7 +105,9 @@ def in_stages(loop: For, stages: list[Stage], longest: int | None = None) -> Blo
 
 def _emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
     lane, summaries = (loop.var - loop.start,), [block_effects(body) for body, _ in stages]
-    used, touched = (set().union(*(getattr(x, key) for x in summaries)) for key in ("uses", "buffers"))
+    used, touched = (
+        set().union(*(getattr(x, key) for x in summaries)) for key in ("uses", "buffers")
+    )
     handed = [s for body, _ in stages for s in body if isinstance(s, (Let, Load)) and s.var in used]
     lanes = {s.var: b.alloc(s.var.dtype, (room,), s.var.name and f"{s.var.name}s") for s in handed}
     cells = Rewriter()
@@ -125,5 +127,7 @@ def _emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
                 if isinstance(s, (Let, Load)) and s.var in lanes:
                     b.store(lanes[s.var], lane, s.var)
         backward = loop.backward and not independent
-        stage = replace(loop, body=cells.block(scope.finish()), independent=independent, backward=backward)
+        stage = replace(
+            loop, body=cells.block(scope.finish()), independent=independent, backward=backward
+        )
         b.emit(Rewriter(fresh=True).statement(stage))

@@ -61,7 +61,9 @@ def use_threads(program: Program) -> Program:
 
 
 def _extent(loop: Loop) -> Counter[Extent]:
-    lengths = frozenset(variables([loop.stop - loop.start]) if isinstance(loop, For) else [loop.var])
+    lengths = frozenset(
+        variables([loop.stop - loop.start]) if isinstance(loop, For) else [loop.var]
+    )
     return Counter([lengths] if lengths else [])
 
 
@@ -106,7 +108,9 @@ def _work(b: Builder, block: Block, ranges: Ranges, varying: set[Var]) -> Index:
         if isinstance(s, For):
             trips = ranges.ceiling(s.stop - s.start, lambda var: var not in varying)
             cost = b.times(_GUESSED_TRIPS if trips is None else trips, cost)
-        total = total + (cost * _GUESSED_TRIPS if isinstance(s, Loop) and not isinstance(s, For) else cost)
+        total = total + (
+            cost * _GUESSED_TRIPS if isinstance(s, Loop) and not isinstance(s, For) else cost
+        )
     return total
 
 

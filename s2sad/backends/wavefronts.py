@@ -26,7 +26,9 @@ def _skewed(s: Statement) -> Block | None:
     if not isinstance(s, For):
         return None
     loops, body = perfect_nest(s)
-    if len(loops) != 2 or any(loop.independent or is_constant(loop.stop - loop.start) for loop in loops):
+    if len(loops) != 2 or any(
+        loop.independent or is_constant(loop.stop - loop.start) for loop in loops
+    ):
         return None
     straight = all(isinstance(x, (Let, Load, Store)) for x in body)
     if not straight or cost_of([x for x in body if isinstance(x, Let)]) < 2 * COSTLY:
@@ -40,9 +42,17 @@ def _skewed(s: Statement) -> Block | None:
         count = b.let("min", height - band * _ROWS, _ROWS, name="rows")
         with b.loop(width + count - 1, independent=False) as diagonal:
             row = Var(INT, "row")
-            cell = Rewriter({rows.var: _nth(rows, band * _ROWS + row), columns.var: _nth(columns, diagonal - row)}, fresh=True)
+            cell = Rewriter(
+                {
+                    rows.var: _nth(rows, band * _ROWS + row),
+                    columns.var: _nth(columns, diagonal - row),
+                },
+                fresh=True,
+            )
             low, high = b.let("max", diagonal - width + 1, 0), b.let("min", diagonal + 1, count)
-            front = For(row, cell.block(body), low, high, independent=True, location=columns.location)
+            front = For(
+                row, cell.block(body), low, high, independent=True, location=columns.location
+            )
             b.emit(*_load_compute_store(front))
     return b.finish()
 
@@ -54,18 +64,28 @@ def _nth(loop: For, position: Index) -> Index:
 def _only_looks_back(rows: For, columns: For, body: Block) -> bool:
     """Whether cells that share an element never lie on one diagonal, or in the wrong order."""
     nest = replace(rows, body=(replace(columns, body=body),))
-    accesses, summary, varying = Accesses((nest,)), effects(nest), inner_variables(nest) - {columns.var}
+    accesses, summary, varying = (
+        Accesses((nest,)),
+        effects(nest),
+        inner_variables(nest) - {columns.var},
+    )
     for buffer in summary.writes & (summary.reads | summary.overwrites):
         uses = accesses.of[buffer]
         if not varying.isdisjoint(variables(i for use in uses for i in use.index)):
             return False
         axes = []
         for loop, other in ((rows, columns), (columns, rows)):
-            own = (k for k, i in enumerate(uses[0].index) if coefficient(i, loop.var) == 1 and not coefficient(i, other.var))
+            own = (
+                k
+                for k, i in enumerate(uses[0].index)
+                if coefficient(i, loop.var) == 1 and not coefficient(i, other.var)
+            )
             axes.append((next(own, None), -1 if loop.backward else 1))
         if any(axis is None for axis, _ in axes):
             return False
-        for first, second in ((a, b) for a in uses for b in uses if a.changes and not a.kind == b.kind == "add"):
+        for first, second in (
+            (a, b) for a in uses for b in uses if a.changes and not a.kind == b.kind == "add"
+        ):
             gaps = [(first.index[axis] - second.index[axis]) * sign for axis, sign in axes]  # type: ignore[index]
             if not all(map(is_constant, gaps)) or gaps[0] * gaps[1] < 0:
                 return False
@@ -77,7 +97,11 @@ def _load_compute_store(front: For) -> Block:
     stored = [s for s in front.body if isinstance(s, Store)]
     written = [s.buffer for s in stored]
     loads = [s for s in front.body if isinstance(s, Load)]
-    late = any(s.buffer is x.buffer and front.body.index(x) < front.body.index(s) for s in loads for x in stored)
+    late = any(
+        s.buffer is x.buffer and front.body.index(x) < front.body.index(s)
+        for s in loads
+        for x in stored
+    )
     if late or not written:
         return (front,)
     reading = slice_of(front.body, (s.var for s in loads))

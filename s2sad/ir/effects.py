@@ -45,6 +45,11 @@ def touches(statement: Statement) -> Iterator[tuple[Buffer, tuple[Index, ...], s
         yield from ((p.buffer, p.prefix, WRITE) for p in statement.outputs)
 
 
+def mentions(statement: Statement) -> list[Var | Buffer]:
+    """What the statement itself uses, in a fixed order."""
+    return [*variables(statement.operands), *(buffer for buffer, _, _ in touches(statement))]
+
+
 @dataclass(slots=True)
 class Effects:
     """A summary as seen from outside: what is local to an inner block does not appear."""

@@ -90,9 +90,13 @@ def _integer(b: Builder, op: str, x: Index, y: Index) -> Operand | None:
     ranges = b.ranges
     if op in ("lt", "le"):
         slack = y - x - (op == "lt")
-        return True if ranges.nonnegative(slack) else False if ranges.at_most(slack, -1) else None
+        if ranges.nonnegative(slack) or ranges.at_most(slack, -1):
+            return ranges.nonnegative(slack)
+        return _comparison(b, (op, x, y), "le", slack)
     if op in ("eq", "ne"):
-        return op == "eq" if x == y else op == "ne" if ranges.nonzero(x - y) else None
+        if x == y or ranges.nonzero(x - y):
+            return (x == y) == (op == "eq")
+        return _comparison(b, (op, x, y), op, y - x)
     if op in ("min", "max"):
         for small, large in ((x, y), (y, x)):
             if ranges.at_most(small, large):
@@ -104,6 +108,18 @@ def _integer(b: Builder, op: str, x: Index, y: Index) -> Operand | None:
     if op in ("floordiv", "mod"):
         return _division(b, op, x, y)
     return None
+
+
+def _comparison(
+    b: Builder, given: tuple[str, Index, Index], op: str, slack: Index
+) -> Operand | None:
+    """`op(0, slack)` in a normal form, with no negative term on either side."""
+    right = combine((var, k) for var, k in terms_of(slack) if k > 0)
+    left, offset = right - slack + offset_of(slack), offset_of(slack)
+    if op == "le" and offset < 0 and not is_constant(left):
+        op, offset = "lt", offset + 1
+    sides = (-offset, right) if is_constant(left) else (left, right + offset)
+    return None if (op, *sides) == given else b.let(op, *sides)
 
 
 def _division(b: Builder, op: str, x: Index, y: Index) -> Operand | None:

@@ -16,7 +16,17 @@ from s2sad.ir.nodes import (
     Statement,
     map_blocks,
 )
-from s2sad.ir.operands import INT, Index, Operand, Var, coefficient, dtype_of, is_constant, substitute, variables
+from s2sad.ir.operands import (
+    INT,
+    Index,
+    Operand,
+    Var,
+    coefficient,
+    dtype_of,
+    is_constant,
+    substitute,
+    variables,
+)
 from s2sad.ir.ranges import Ranges
 
 _PARTIAL = ("floordiv", "mod", "int_power")  # on Python integers these can raise

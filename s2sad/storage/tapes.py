@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
-from s2sad.ir.effects import block_effects, effects, touches
+from s2sad.ir.effects import block_effects, effects, mentions
 from s2sad.ir.nodes import (
     Alloc,
     Block,
@@ -48,10 +48,6 @@ def _arms(s: Statement, path: Path) -> list[Path]:
     return [(*path, s.var)] if isinstance(s, Loop) else []
 
 
-def _mentions(s: Statement) -> list[Node]:
-    return [*variables(s.operands), *(buffer for buffer, _, _ in touches(s))]
-
-
 def record(block: Block) -> Block:
     recorder = _Recorder(block)
     return recorder.rewrite(block) if recorder.wanted else block
@@ -78,7 +74,7 @@ class _Recorder:
     ) -> None:
         visible = set(outer)
         for s in block:
-            for node in _mentions(s):
+            for node in mentions(s):
                 if node in self.definitions and node not in visible:
                     self.wanted[node] = None
             if isinstance(s, (Let, Load, Alloc)) and path:
@@ -101,7 +97,7 @@ class _Recorder:
             return None
         if isinstance(s, Load) and s.buffer in self.definitions and not s.index:
             return None
-        return [other for other in _mentions(s) if other in self.definitions]
+        return [other for other in mentions(s) if other in self.definitions]
 
     def _choose(self) -> list[Node]:
         needs: dict[Node, list[Node] | None] = {}
@@ -120,17 +116,22 @@ class _Recorder:
             cost[node] = _GROWTH**axes * (3 if isinstance(node, Buffer) else 4)
         return sorted(min_cut(self.wanted, needs, cost), key=hash)
 
+    def _varies(self, buffer: Buffer) -> bool:
+        path = self.definitions[buffer].path
+        return any(var in self.definitions or var in path for var in variables(buffer.shape))
+
     def _is_copied(self, buffer: Buffer) -> bool:
         """A routine needs contiguous memory, which a tape for arrays of varying shape is not."""
-        varies = any(
-            v in self.definitions or v in self.definitions[buffer].path
-            for v in variables(buffer.shape)
-        )
-        return varies and any(isinstance(a.statement, Call) for a in self.accesses.of[buffer])
+        called = any(isinstance(a.statement, Call) for a in self.accesses.of[buffer])
+        return called and self._varies(buffer)
 
     def _tape(self, node: Node) -> Buffer:
-        axes = len(self.definitions[node].position) + len(getattr(node, "shape", ()))
-        return Buffer(node.dtype, (0,) * axes, f"saved_{node.name}" if node.name else "saved")
+        """It starts empty, and `Reserve` statements make room."""
+        row = node.shape if isinstance(node, Buffer) else ()
+        position = self.definitions[node].position
+        if isinstance(node, Buffer) and (self._varies(node) or not position):
+            row = (0,) * len(row)
+        return Buffer(node.dtype, (0,) * len(position) + row, f"saved_{node.name}".rstrip("_"))
 
     def rewrite(self, block: Block) -> Block:
         b, self.pending = Builder(), []
@@ -195,7 +196,7 @@ class _Recorder:
             if not ready:
                 pending.append((node, True))
                 if isinstance(s, Alloc) or node not in self.tapes:
-                    pending += [(other, False) for other in reversed(_mentions(s))]
+                    pending += [(other, False) for other in reversed(mentions(s))]
                 continue
             visible.add(node)
             if node not in self.tapes:

@@ -1,0 +1,5 @@
+"""Copies of whole arrays."""
+
+
+def copy_into(source, target):
+    target[...] = source
