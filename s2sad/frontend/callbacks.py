@@ -14,12 +14,13 @@ import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import arrays
-from s2sad.frontend.host import Recipe, call_python
+from s2sad.frontend.host import Recipe, call_python, complex_from
 from s2sad.frontend.layouts import Grid, Group, Layout, Number, leaves_of, unflatten
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     List,
     Method,
@@ -92,6 +93,8 @@ class Parcel:
         if isinstance(value, tuple):
             kind, makers = type(value), [self._maker(item) for item in value]
             return lambda *given: remake_tuple(kind, [make(*given) for make in makers])
+        if isinstance(value, Complex):
+            return self._apply(complex_from, value.real, value.imag)
         if isinstance(value, Text):
             return self._apply(value.template.format, *value.values)
         if isinstance(value, Method):

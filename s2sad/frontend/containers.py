@@ -12,7 +12,17 @@ from s2sad.frontend.positions import checked_index, slice_range
 from s2sad.frontend.registry import intrinsic, method
 from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Dict, List, Mutable, Rows, Value, is_number, is_static, number
+from s2sad.frontend.values import (
+    Dict,
+    List,
+    Mutable,
+    Rows,
+    Value,
+    is_complex,
+    is_number,
+    is_static,
+    number,
+)
 from s2sad.ir.operands import Index, is_constant
 
 State = Rows | tuple[Value, ...]
@@ -72,7 +82,9 @@ def _as_rows(t: Trace, state: State, more: State = ()) -> Rows:
 
 
 def _is_plain(state: State) -> bool:
-    return isinstance(state, Rows) or all(map(is_number, state))
+    return isinstance(state, Rows) or all(
+        is_number(item.real if is_complex(item) else item) for item in state
+    )
 
 
 def _sliced(t: Trace, state: State, part: slice) -> State:

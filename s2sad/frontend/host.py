@@ -95,6 +95,15 @@ def call_python(function: Callable[..., Any], *args: Any, **keywords: Any) -> An
     return result
 
 
+def complex_from(real: Any, imag: Any) -> Any:
+    """Unlike `real + 1j * imag`, this keeps infinities and the signs of zeros."""
+    if type(real) is float:
+        return complex(real, imag)
+    result = np.empty(np.shape(real), np.result_type(real, 1j))
+    result.real, result.imag = real, imag
+    return result[()]
+
+
 @dataclass
 class Names:
     """The names of host values. All specialisations of one derivative share them."""

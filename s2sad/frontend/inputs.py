@@ -24,6 +24,7 @@ from s2sad.frontend.source import source_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Function,
     Instance,
@@ -38,6 +39,7 @@ from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import F64, INT, DType, Index, Var
 
 SHORT = 8  # extents up to this are constants in the compiled code
+PARTS = ("real", "imag")
 _STATIC_TYPES = (
     *(type(None), bool, np.bool_, str, bytes, slice, range, frozenset, type(...), type),
     *(ModuleType, np.ufunc, np.dtype, enum.Enum),
@@ -71,6 +73,12 @@ def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Valu
         return _number(t, recipe, name, example, label)
     if kind in (np.ndarray, np.memmap) and example.dtype.kind in "biuf":
         return _array(t, recipe, name, example, label)
+    if isinstance(example, (complex, np.complexfloating)) or (
+        kind is np.ndarray and example.dtype.kind == "c"
+    ):
+        if kind is np.ndarray:
+            t.host.guard(f"{name}.dtype.kind == 'c'")
+        return Complex(*(lift(t, part(recipe, f"{{0}}.{p}"), f"{label}_{p}") for p in PARTS))
     if kind is list or (isinstance(example, tuple) and (kind is tuple or hasattr(kind, "_make"))):
         return _sequence(t, recipe, name, example, label)
     if kind is dict:

@@ -12,11 +12,22 @@ from s2sad.errors import UnsupportedError
 from s2sad.frontend import containers, objects, operators, registry, ufuncs
 from s2sad.frontend.host import Blocked, Host
 from s2sad.frontend.inputs import is_library_object, static_function
+from s2sad.frontend.layouts import holds_complex
 from s2sad.frontend.opaque import call_opaque, is_pure, name_of, run_on_host
 from s2sad.frontend.source import FunctionNode
 from s2sad.frontend.statements import Statements
 from s2sad.frontend.trace import Hints, Retry, Trace
-from s2sad.frontend.values import Function, Method, Native, Partial, Value, is_number, is_static
+from s2sad.frontend.values import (
+    Complex,
+    Function,
+    Method,
+    Native,
+    Partial,
+    Value,
+    is_complex,
+    is_number,
+    is_static,
+)
 
 DEEPEST = 200  # nested calls of interpreted functions
 
@@ -64,6 +75,8 @@ class Interpreter(Trace):
             return self._call_written(function, args, keywords)
         if found := operators.special_method(self, function, "call"):
             return self.call(found, *args, **keywords)
+        if self._is_complex_call(function, (*args, *keywords.values())):
+            return self._call_complex(function, args, keywords)
         if (found := self._definition(function)) is not None:
             return self._call_library(function, found, args, keywords)
         if isinstance(function, FunctionType) and not is_library_object(function):
@@ -71,6 +84,33 @@ class Interpreter(Trace):
         if objects.is_user_class(function):
             return objects.construct(self, function, args, keywords)
         return call_opaque(self, function, args, keywords)
+
+    def _is_complex_call(self, function: Value, arguments: tuple[Value, ...]) -> bool:
+        """Whether a numerical function is given complex data, or asked for a complex dtype."""
+        if isinstance(function, Method):
+            numerical = objects.table_key(function.receiver) is np.ndarray
+        else:
+            package = registry.package_of(function)
+            numerical = package in ("numpy", "scipy", "math") or isinstance(function, np.ufunc)
+        return numerical and any(
+            holds_complex(self, value) or ufuncs.is_complex_dtype(value) for value in arguments
+        )
+
+    def _call_complex(
+        self, function: Value, args: tuple[Value, ...], keywords: dict[str, Value]
+    ) -> Value:
+        """Real definitions are never used, as some would be wrong without a conjugate."""
+        if isinstance(function, Method):
+            found = registry.METHODS.get((Complex, function.name))
+            found = found and Partial(found, (function.receiver,))
+        else:
+            found = registry.COMPLEX.get(function)
+        if found is None:
+            return call_opaque(self, function, args, keywords)
+        if isinstance(function, np.ufunc) and set(keywords) == {"out"}:
+            operators.set_item(self, keywords["out"], ..., self.call(function, *args))
+            return keywords["out"]
+        return self._call_library(function, found, args, keywords)
 
     def _definition(self, function: Value) -> Value:
         registry.load_library()
@@ -93,7 +133,7 @@ class Interpreter(Trace):
         if (
             isinstance(function, np.ufunc)
             and not keywords
-            and all(is_number(a) and is_static(a) for a in args)
+            and all((is_number(a) or is_complex(a)) and is_static(a) for a in args)
         ):
             return call_opaque(self, function, args, keywords)
         location = self.b.location

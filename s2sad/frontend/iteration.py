@@ -15,6 +15,7 @@ from s2sad.frontend.scalars import apply
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Instance,
     List,
@@ -24,6 +25,7 @@ from s2sad.frontend.values import (
     Site,
     Symbolic,
     Value,
+    is_complex,
     is_number,
     number,
     python_type,
@@ -41,9 +43,11 @@ def of_items(t: Trace, items: tuple[Value, ...]) -> Sequence:
 
 
 def tabled(t: Trace, items: tuple[Value, ...], also: tuple[Value, ...] = ()) -> Rows | None:
-    """The items as rows whose layout holds `also` too, if they are all numbers or tuples of them."""
+    """The items as rows whose layout holds `also` too, if all are numbers or tuples of them."""
 
     def plain(item: Value) -> bool:
+        if is_complex(item):
+            return is_number(item.real)
         return is_number(item) or (isinstance(item, tuple) and all(map(plain, item)))
 
     try:
@@ -68,6 +72,9 @@ def sequence(t: Trace, value: Value) -> Sequence:
         if not value.shape:
             t.fail(TypeError("iteration over a 0-d array"))
         return Sequence(0, value.shape[0], lambda i: row(t, value, i))
+    if isinstance(value, Complex):
+        real, imag = sequence(t, value.real), sequence(t, value.imag)
+        return replace(real, item=lambda i: Complex(real.item(i), imag.item(i)))
     if isinstance(value, List):
         return _of_list(t, value)
     if isinstance(value, Dict):

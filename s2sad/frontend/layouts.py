@@ -12,6 +12,7 @@ from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     UNBOUND,
     Array,
+    Complex,
     Function,
     Instance,
     List,
@@ -22,6 +23,7 @@ from s2sad.frontend.values import (
     Shape,
     Site,
     Value,
+    is_complex,
     is_number,
     is_static,
     is_weak,
@@ -64,7 +66,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Group:
-    """A tuple, the state of a dict, or a mutable object with its state as the only member."""
+    """A tuple, a complex value, a dict's state, or a mutable with its state as the only member."""
 
     kind: type
     label: Any  # a dict's keys, or an instance's class
@@ -98,13 +100,15 @@ def same(first: Value, second: Value) -> bool:
         return bool(first.operand == second.operand and first.weak == second.weak)
     if isinstance(first, tuple):
         return len(first) == len(second) and all(map(same, first, second))
-    simple = is_static(first) and (is_number(first) or isinstance(first, str))
+    simple = is_static(first) and (is_number(first) or isinstance(first, (str, complex)))
     return simple and repr(first) == repr(second)
 
 
 def members_of(t: Trace, value: Value) -> tuple[Value, ...]:
     if isinstance(value, Mutable):
         return (t.memory.read(value.state),)
+    if is_complex(value) or is_number(value):
+        return (value.real, value.imag) if is_complex(value) else (value, 0.0)
     return tuple(value.values() if isinstance(value, dict) else value)
 
 
@@ -117,6 +121,8 @@ def _opened(t: Trace, layout: Layout) -> Layout:
         return Number(number_dtype(value), is_weak(value))
     if isinstance(value, Array):
         return Grid(value.dtype, value.shape, value.contiguous or None)
+    if is_complex(value):
+        return Group(Complex, None, tuple(map(Fixed, members_of(t, value))))
     if isinstance(value, Rows):
         return Table(value.item, value.columns)
     if isinstance(value, Perhaps):
@@ -176,6 +182,9 @@ def join(t: Trace, first: Layout, second: Layout, is_list: bool = False) -> Layo
     if isinstance(a, Number) and isinstance(b, Number):
         kinds = [n.dtype.type(0).item() if n.weak else n.dtype for n in (a, b)]
         return Number(np.result_type(*kinds), a.weak and b.weak)
+    for real, pair in ((a, b), (b, a)):
+        if isinstance(real, Number) and isinstance(pair, Group) and pair.kind is Complex:
+            return join(t, pair, Group(Complex, None, (real, real)))
     if isinstance(a, Grid) and isinstance(b, Grid) and _compatible(t, a, b):
         return Grid(a.dtype, a.shape, a.contiguous and b.contiguous)
     if isinstance(a, Group) and isinstance(b, Group):
@@ -223,6 +232,21 @@ def portable(t: Trace, layout: Layout, older_than: int) -> Layout:
     )
 
 
+def holds_complex(t: Trace, value: Value) -> bool:
+    """Whether the value is complex, or a sequence with something complex in it."""
+    if isinstance(value, (tuple, List)):
+        return any(holds_complex(t, member) for member in members_of(t, value))
+    if isinstance(value, Rows):
+        return value.item is not None and _has_complex(value.item)
+    return is_complex(value)
+
+
+def _has_complex(layout: Layout) -> bool:
+    return isinstance(layout, Group) and (
+        layout.kind is Complex or any(map(_has_complex, layout.members))
+    )
+
+
 def leaves_of(layout: Layout) -> Iterator[Number | Grid]:
     if isinstance(layout, (Number, Grid)):
         yield layout
@@ -258,6 +282,8 @@ def regroup(t: Trace, layout: Group, members: list[Value], site: Site | None) ->
         if isinstance(made, Instance):
             made.kind = layout.label
         return made
+    if layout.kind is Complex:
+        return Complex(*members)
     if layout.kind is dict:
         return dict(zip(layout.label, members, strict=True))
     return remake_tuple(layout.kind, members)

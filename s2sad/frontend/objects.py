@@ -17,6 +17,7 @@ from s2sad.frontend.inputs import adopt, is_library_object, lift, part
 from s2sad.frontend.opaque import call_opaque, run_on_host
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
+    Complex,
     Instance,
     Method,
     Partial,
@@ -39,6 +40,8 @@ def _is_fixed(owner: Any) -> bool:
 
 
 def table_key(value: Value) -> type:
+    if isinstance(value, Complex):
+        return Complex
     return np.ndarray if arrays.is_numeric(value) else python_type(value)
 
 
@@ -101,6 +104,14 @@ def _of_instance(t: Trace, owner: Instance, name: str) -> Value:
     if inspect.isroutine(found) and (_is_fixed(kind) or is_library_object(found)):
         return Method(owner, name)
     return lift(t, Recipe(f"{{0}}.{name}", (owner.origin[0],)), name)
+
+
+def attributes_of(t: Trace, owner: Instance) -> dict[str, Value]:
+    """What `vars(owner)` holds."""
+    names = tuple(t.memory.read(owner.state))
+    if owner.origin:
+        names = t.static(part(owner.origin[0], "tuple(vars({0}))"), "these names") + names
+    return {name: get_attribute(t, owner, name) for name in names}
 
 
 def set_attribute(t: Trace, owner: Value, name: str, value: Value) -> None:

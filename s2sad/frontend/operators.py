@@ -16,6 +16,7 @@ from s2sad.frontend.scalars import index_of, operand_of, python_operator
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Instance,
     List,
@@ -23,6 +24,7 @@ from s2sad.frontend.values import (
     Range,
     Symbolic,
     Value,
+    is_complex,
     is_number,
     is_static,
     is_weak,
@@ -78,8 +80,8 @@ def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     if any(isinstance(value, Instance) for value in values):
         if result := run_on_host(t, op, values, {}):
             return result[0]
-    if not any(isinstance(value, (Array, Instance)) for value in values):
-        if not all(map(is_number, values)):
+    if not any(isinstance(value, (Array, Complex, Instance)) for value in values):
+        if not all(is_number(value) or is_complex(value) for value in values):
             return _on_containers(t, op, *values)
     if op in (operator.eq, operator.ne) and any(v is None or isinstance(v, str) for v in values):
         return op is operator.ne
@@ -136,7 +138,12 @@ def _equal(t: Trace, first: Value, second: Value) -> Operand:
 
 
 def operate_in_place(t: Trace, op: Operator, target: Value, value: Value) -> Value:
+    if isinstance(target, Complex) and isinstance(target.real, Array):
+        set_item(t, target, ..., operate(t, op, target, value))
+        return target
     if isinstance(target, Array):
+        if is_complex(value):
+            t.fail(TypeError(f"cannot cast the complex result of {op.__name__} to {target.dtype}"))
         if op is operator.matmul:
             arrays.assign(t, target, operate(t, op, target, value))
             return target
@@ -154,6 +161,8 @@ def operate_in_place(t: Trace, op: Operator, target: Value, value: Value) -> Val
 
 
 def truth(t: Trace, value: Value) -> Operand:
+    if isinstance(value, Complex):
+        return t.b.let("or", truth(t, value.real), truth(t, value.imag))
     if isinstance(value, Array):
         problem = ValueError("The truth value of an array with more than one element is ambiguous")
         t.require(t.b.let("eq", arrays.size_of(t, value.shape), 1), problem)
@@ -191,6 +200,8 @@ def contains(t: Trace, container: Value, item: Value) -> Value:
 def get_item(t: Trace, container: Value, key: Value) -> Value:
     if isinstance(container, (List, Dict, tuple)):
         return containers.get_item(t, container, key)
+    if isinstance(container, Complex):
+        return Complex(get_item(t, container.real, key), get_item(t, container.imag, key))
     if is_number(container) and not is_weak(container):
         container = arrays.copy(t, container)
     if isinstance(container, Array):
@@ -215,6 +226,10 @@ def get_item(t: Trace, container: Value, key: Value) -> Value:
 def set_item(t: Trace, container: Value, key: Value, value: Value) -> None:
     if isinstance(container, Array):
         indexing.set_item(t, container, key, value)
+    elif isinstance(container, Complex):
+        value = t.call(np.array, value, complex)  # a copy, as one part may overlap the other
+        set_item(t, container.real, key, value.real)
+        set_item(t, container.imag, key, value.imag)
     elif isinstance(container, (List, Dict)):
         containers.set_item(t, container, key, value)
     elif found := special_method(t, container, "setitem"):

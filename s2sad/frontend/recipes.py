@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from s2sad.frontend.host import Blocked, Recipe, compose
+from s2sad.frontend.host import Blocked, Recipe, complex_from, compose
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Function,
     Instance,
@@ -65,6 +67,8 @@ class Recipes:
             return self.combine("{0}({1})", maker, items)
         if isinstance(value, Mutable):
             return self._of_mutable(value)
+        if isinstance(value, Complex):
+            return self.combine("{0}({1}, {2})", complex_from, value.real, value.imag)
         if isinstance(value, slice):
             return self.of_call(slice, (value.start, value.stop, value.step), {})
         if isinstance(value, Range):
@@ -76,8 +80,6 @@ class Recipes:
         if isinstance(value, Text):
             return self.of_call(str.format, (value.template, *value.values), {})
         if isinstance(value, Partial):
-            import functools
-
             return self.of_call(functools.partial, (value.function, *value.args), value.keywords)
         return value.recipe if isinstance(value, Function) and value.recipe else Blocked()
 
@@ -130,11 +132,13 @@ class Recipes:
                 active = known.active and result.dtype.kind == "f"
                 known = replace(known, active=active, reads=result.buffer)
             result.recipe = known, self.t.versions.get(result.buffer, 0)
+        elif isinstance(result, Complex):
+            self.remember(result.real, lambda: compose("{0}.real", make()))
+            self.remember(result.imag, lambda: compose("{0}.imag", make()))
         elif isinstance(result, tuple) and any(isinstance(item, Symbolic) for item in result):
             whole = make()
             for position, item in enumerate(result):
-                part = compose(f"{{0}}[{position}]", whole)
-                self.remember(item, lambda part=part: part)  # type: ignore[misc]
+                self.remember(item, functools.partial(compose, f"{{0}}[{position}]", whole))
         return result
 
 

@@ -3,6 +3,7 @@
 - `@implements(np.var)`: a definition in plain Python, which is inlined. The usual choice.
 - `@implements_ufunc(np.deg2rad)`: the same for one element; broadcasting and `out=` come free.
 - `@intrinsic(np.sum)`: code that runs at compile time, with the trace as its first argument.
+- `@implements_complex(np.vdot)`: the plain definition that is used if an argument is complex.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 FUNCTIONS: dict[Any, Any] = {}
 UFUNCS: dict[Any, Callable[..., Any]] = {}
+COMPLEX: dict[Any, Any] = {}
 METHODS: dict[tuple[type, str], Any] = {}
 PROPERTIES: dict[tuple[type, str], Any] = {}
 LIFTERS: dict[type, Callable[..., Any]] = {}  # (trace, recipe, example) -> value
@@ -67,6 +69,10 @@ def implements(*functions: Any) -> Callable[[F], F]:
 
 def implements_ufunc(*ufuncs: Any) -> Callable[[F], F]:
     return _register(UFUNCS, ufuncs, native=False)
+
+
+def implements_complex(*functions: Any) -> Callable[[F], F]:
+    return _register(COMPLEX, functions, native=False)
 
 
 def intrinsic(*functions: Any) -> Callable[[F], F]:

@@ -32,7 +32,8 @@ _RENAMED = {
     "subtract": "sub", "multiply": "mul", "divide": "div", "negative": "neg", "absolute": "abs",
     "fabs": "abs", "floor_divide": "floordiv", "remainder": "mod", "less": "lt", "equal": "eq",
     "less_equal": "le", "not_equal": "ne", "bitwise_and": "and", "bitwise_or": "or",
-    "bitwise_xor": "xor", "left_shift": "shift_left", "right_shift": "shift_right", "psi": "digamma",
+    "bitwise_xor": "xor", "left_shift": "shift_left", "right_shift": "shift_right",
+    "psi": "digamma",
 }  # fmt: skip
 _MIRRORED = {"greater": "lt", "greater_equal": "le"}
 _FOR_BOOLEANS = {"add": "or", "mul": "and", "maximum": "or", "minimum": "and", "invert": "not"}

@@ -179,7 +179,7 @@ class Trace:
 
     def static(self, value: Value, what: str, refusal: UnsupportedError | None = None) -> Any:
         """The value itself, for which the code is then specialised."""
-        if is_static(value):
+        if is_static(value) and not isinstance(value, (Recipe, Blocked)):
             return value
         if type(value) is tuple:
             return tuple(self.static(item, what, refusal) for item in value)

@@ -20,6 +20,14 @@ def is_supported(ufunc: Any) -> bool:
     return isinstance(ufunc, np.ufunc) and (ufunc in registry.UFUNCS or bool(operation_of(ufunc)))
 
 
+def is_complex_dtype(value: Value) -> bool:
+    if isinstance(value, type):
+        return issubclass(value, (complex, np.complexfloating))
+    if isinstance(value, str):
+        return value in ("complex", "complex64", "complex128", "c8", "c16", "cdouble")
+    return isinstance(value, np.dtype) and value.kind == "c"
+
+
 def dtype_from(t: Trace, value: Value) -> DType | None:
     if value is None:
         return None

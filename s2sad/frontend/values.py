@@ -66,6 +66,14 @@ class Array(Symbolic):
 
 
 @dataclass(frozen=True, eq=False)
+class Complex(Symbolic):
+    """A complex number or array, as two real ones of one shape and dtype."""
+
+    real: Value
+    imag: Value
+
+
+@dataclass(frozen=True, eq=False)
 class Rows(Symbolic):
     """The items of a list, kept in buffers: one column for each number or array in an item."""
 
@@ -182,6 +190,10 @@ def is_number(value: Value) -> bool:
     return isinstance(value, (Scalar, *NUMBER_TYPES))
 
 
+def is_complex(value: Value) -> bool:
+    return isinstance(value, (Complex, complex, np.complexfloating))
+
+
 def is_weak(value: Value) -> bool:
     return value.weak if isinstance(value, Scalar) else not isinstance(value, (np.generic, Array))
 
@@ -217,5 +229,8 @@ def python_type(value: Value) -> type:
         return {"b": bool, "i": int, "f": float}[value.dtype.kind] if value.weak else scalar_type
     if isinstance(value, Instance):
         return value.kind
+    if isinstance(value, Complex):
+        kind = python_type(value.real)
+        return {float: complex, np.float64: np.complex128, np.float32: np.complex64}.get(kind, kind)
     kinds = {Array: np.ndarray, List: list, Dict: dict, Range: range, Text: str}
     return kinds.get(type(value), type(python_type) if isinstance(value, Function) else type(value))

@@ -14,12 +14,14 @@ from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Instance,
     List,
     Range,
     Rows,
     Shape,
     Value,
+    is_complex,
     is_number,
     number,
     number_dtype,
@@ -148,6 +150,8 @@ def _measure(t: Trace, value: Value, dtypes: list[DType]) -> Shape:
         return arrays.shape_of(value)
     if isinstance(value, Rows):
         return (value.length, *(_measure_item(t, value.item, dtypes) if value.item else ()))
+    if is_complex(value):
+        t.refuse("a complex value is used where only real ones are supported", "Take its .real.")
     if not isinstance(value, tuple):
         t.refuse(
             "an array can only be made of numbers here",
@@ -160,7 +164,7 @@ def _measure_item(t: Trace, item: Layout, dtypes: list[DType]) -> Shape:
     if isinstance(item, (Number, Grid)):
         dtypes.append(item.dtype)
         return getattr(item, "shape", ())
-    if not isinstance(item, Group) or item.kind is dict:
+    if not isinstance(item, Group) or item.kind in (dict, Complex):
         return _measure(t, None, dtypes)
     inner = _uniform(t, [_measure_item(t, member, dtypes) for member in item.members])
     return inner if item.kind is List else (len(item.members), *inner)

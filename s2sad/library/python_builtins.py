@@ -15,6 +15,7 @@ from s2sad.frontend.scalars import index_of, operand_of, select
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Function,
     Instance,
@@ -41,6 +42,8 @@ _NOTHING: Any = object()
 def _len(t: Trace, value: Value) -> Value:
     if isinstance(value, (List, Dict, tuple)):
         return containers.length_of(t, value)
+    if isinstance(value, Complex):
+        return _len(t, value.real)
     if isinstance(value, Range):
         return number(range_length(t, value))
     if isinstance(value, Array) and value.shape:
