@@ -1,0 +1,3 @@
+from s2sad.cli import main
+
+main()

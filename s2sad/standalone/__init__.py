@@ -1,0 +1,1 @@
+"""Modules that hold derivatives and run without s2sad."""
