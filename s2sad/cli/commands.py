@@ -104,7 +104,9 @@ def _request(
     from s2sad.cli.request import Request
 
     names = [kind.value for kind in kinds or ()]
-    return Request(functions, signature or (), example or (), wrt or (), has_aux, names, target.value)
+    return Request(
+        functions, signature or (), example or (), wrt or (), has_aux, names, target.value
+    )
 
 
 @app.command(

@@ -151,7 +151,10 @@ def _public_name(value: Any) -> tuple[str, str]:
         is_name = all(part.isidentifier() for part in module.split("."))
         for path in paths if can_import and is_name and module in sys.modules else ():
             try:
-                if isinstance(path, str) and operator.attrgetter(path)(sys.modules[module]) is value:
+                if (
+                    isinstance(path, str)
+                    and operator.attrgetter(path)(sys.modules[module]) is value
+                ):
                     return module, path
             except AttributeError:
                 continue

@@ -41,7 +41,9 @@ class Example:
                 return value
             shape = tuple(wanted.get((id(value), k), n) for k, n in enumerate(value.shape))
             array = np.resize(value, shape)
-            fixed.update({(id(array), k): n for k, n in enumerate(shape) if (id(value), k) in wanted})
+            fixed.update(
+                {(id(array), k): n for k, n in enumerate(shape) if (id(value), k) in wanted}
+            )
             return array
 
         if not self.made_up:

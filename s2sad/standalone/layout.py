@@ -18,7 +18,9 @@ _KEEP_LAYOUT = "# fmt: off"
 def _ruff(text: str, *arguments: str) -> str:
     command = [find_ruff_bin(), *arguments, "--isolated", "--no-cache", "--quiet", "-"]
     command += ["--target-version", "py311"]
-    return subprocess.run(command, input=text.encode(), capture_output=True, check=True).stdout.decode()
+    return subprocess.run(
+        command, input=text.encode(), capture_output=True, check=True
+    ).stdout.decode()
 
 
 def laid_out(text: str) -> str:

@@ -42,7 +42,9 @@ def render(
     imports += argument_imports + sorted(constants.imports)
     hints = " ".join(f"{function.parameters} {function.returns}" for function in functions)
     imports += [line for name, line in _HINTS.items() if re.search(rf"\b{name}\b", hints)]
-    packages = constants.packages | set(re.findall(r"(?m)^\s*(?:from|import) (scipy|cuda)", "\n".join([*imports, compiled])))
+    packages = constants.packages | set(
+        re.findall(r"(?m)^\s*(?:from|import) (scipy|cuda)", "\n".join([*imports, compiled]))
+    )
     text = _template().render(
         marker=MARKER,
         header=_header(sources, command, functions, packages, target),

@@ -194,7 +194,10 @@ class _Translator(ast.NodeTransformer):
     def _is_checked(self, subject: str) -> bool:
         """Whether `_array` or `_number` has already tested this property of a value."""
         for name in self.checked & _names(_parse(subject)):
-            value, known = self.host.values[name], [f"type({name})", f"{name}.dtype", f"{name}.ndim"]
+            value, known = (
+                self.host.values[name],
+                [f"type({name})", f"{name}.dtype", f"{name}.ndim"],
+            )
             for axis in range(np.ndim(value)):
                 if (id(value), axis) in self.portable.example.fixed:
                     known.append(f"{name}.shape[{axis}]" if axis else f"len({name})")
@@ -293,13 +296,17 @@ class _Translator(ast.NodeTransformer):
                 case ast.List(items):
                     return list(map(stand_in, items))
                 case ast.Dict(keys, items):
-                    return {self._frozen(k): stand_in(v) for k, v in zip(keys, items, strict=True) if k}
+                    return {
+                        self._frozen(k): stand_in(v) for k, v in zip(keys, items, strict=True) if k
+                    }
                 case ast.Name(name) if name in outputs:
                     is_array = isinstance(result := outputs[name], Buffer)
                     zeros = np.zeros(1, result.dtype if is_array else dtype_of(result))
                     return zeros if is_array else zeros.item()
                 case ast.Call(ast.Name() as function, [ast.Name(name)]) if name in outputs:
-                    if isinstance(kind := self._frozen(function), type) and issubclass(kind, np.number):
+                    if isinstance(kind := self._frozen(function), type) and issubclass(
+                        kind, np.number
+                    ):
                         return kind(0)
                 case ast.Constant(value):
                     return value
