@@ -11,6 +11,7 @@ from s2sad.frontend import registry
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
 from s2sad.pullback import Pullback
+from s2sad.sparse.matrices import SparseHessian, SparseJacobian
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.gradient import Gradient, ValueAndGradient
 from s2sad.transforms.inputs import Wrt, each_of
@@ -103,20 +104,46 @@ def hvp(
     return _derivative(fn, HessianProduct(wrt, has_aux), target)
 
 
-@transformation(Jacobian)
+def _jacobian(
+    wrt: Wrt = 0, sparse: bool = False, has_aux: bool = False, target: str = "cpu"
+) -> Transformation:
+    return SparseJacobian(wrt, has_aux, target) if sparse else Jacobian(wrt, has_aux)
+
+
+def _hessian(
+    wrt: Wrt = 0, sparse: bool = False, has_aux: bool = False, target: str = "cpu"
+) -> Transformation:
+    return SparseHessian(wrt, has_aux, target) if sparse else Hessian(wrt, has_aux)
+
+
+@transformation(_jacobian)
 def jacobian(
-    fn: Function | None = None, wrt: Wrt = 0, *, has_aux: bool = False, target: str = "cpu"
+    fn: Function | None = None,
+    wrt: Wrt = 0,
+    sparse: bool = False,
+    has_aux: bool = False,
+    *,
+    target: str = "cpu",
 ) -> Any:
-    """The Jacobian, of shape `output.shape + input.shape`."""
-    return _derivative(fn, Jacobian(wrt, has_aux), target)
+    """The Jacobian, of shape `output.shape + input.shape`; with `has_aux`, `(jacobian, aux)`.
+
+    With `sparse`, it is a two-dimensional `scipy.sparse.csr_array`, whose pattern is found from
+    the code.
+    """
+    return _derivative(fn, _jacobian(wrt, sparse, has_aux, target), target)
 
 
-@transformation(Hessian)
+@transformation(_hessian)
 def hessian(
-    fn: Function | None = None, wrt: Wrt = 0, *, has_aux: bool = False, target: str = "cpu"
+    fn: Function | None = None,
+    wrt: Wrt = 0,
+    sparse: bool = False,
+    has_aux: bool = False,
+    *,
+    target: str = "cpu",
 ) -> Any:
-    """The Hessian, of shape `input.shape * 2`."""
-    return _derivative(fn, Hessian(wrt, has_aux), target)
+    """The Hessian, of shape `input.shape * 2`. The options are those of `jacobian`."""
+    return _derivative(fn, _hessian(wrt, sparse, has_aux, target), target)
 
 
 @transformation(Vectorised)

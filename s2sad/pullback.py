@@ -18,8 +18,8 @@ from s2sad.ir.operands import Var, dtype_of
 from s2sad.transforms import blocks, trees
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.inputs import Arguments, Variables, Wrt, activate
-from s2sad.transforms.jacobian import shape_of
 from s2sad.transforms.outputs import Outputs, trace_call
+from s2sad.transforms.sweeps import shape_of
 
 # Stands between the passes, so that the storage planner cannot join them.
 _PAUSE = Routine("pause", effectful=True)

@@ -3,51 +3,24 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from s2sad.frontend import arrays, views
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Shape, Value, number
-from s2sad.ir import operands
-from s2sad.ir.effects import block_effects, effects
+from s2sad.frontend.values import Array, Shape, Value
+from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Buffer
-from s2sad.ir.operands import Index, Operand, constant, dtype_of, is_constant
-from s2sad.transforms import blocks, trees
+from s2sad.ir.operands import Index, is_constant
+from s2sad.transforms import trees
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.inputs import Arguments, Variables, Wrt, activate
 from s2sad.transforms.markers import is_reverse_only
 from s2sad.transforms.outputs import Outputs, trace_call
 from s2sad.transforms.products import of_gradient
-from s2sad.transforms.tables import Results, tabulate
+from s2sad.transforms.sweeps import Results, Sweep, forward_sweep, offsets, reverse_sweep, shape_of
+from s2sad.transforms.tables import tabulate
 
 Blocks = list[list[Array]]  # by output, then by input
-
-
-def shape_of(part: Operand | Buffer) -> Shape:
-    return part.shape if isinstance(part, Buffer) else ()
-
-
-def offsets(t: Trace, shapes: Sequence[Shape]) -> list[Index]:
-    """Where each array begins if they are laid end to end, and where the last ends."""
-    return list(itertools.accumulate((arrays.size_of(t, shape) for shape in shapes), initial=0))
-
-
-def seeds(t: Trace, parts: Results, is_set: Callable[[Index], Operand]) -> list[Operand | Buffer]:
-    """Arrays like `parts` of zeros and ones, by the position in all of them together."""
-
-    def seed(part: Operand | Buffer, offset: Index) -> Operand | Buffer:
-        shape, dtype = shape_of(part), dtype_of(part)
-
-        def element(index: Shape) -> Operand:
-            chosen = is_set(offset + arrays.flat_index(t, index, shape))
-            return t.b.let("select", chosen, constant(1, dtype), constant(0, dtype))
-
-        if not shape:
-            return element(())
-        return arrays.tabulate(t, shape, lambda index: number(element(index), weak=False)).buffer
-
-    return list(map(seed, parts, offsets(t, [shape_of(part) for part in parts])))
 
 
 def _section(t: Trace, table: Buffer, axis: int, offset: Index, shape: Shape) -> Array:
@@ -62,43 +35,26 @@ def _section(t: Trace, table: Buffer, axis: int, offset: Index, shape: Shape) ->
     return arrays.view(arrays.whole(table), rest + shape if axis else shape + rest, locate)
 
 
-def _by_columns(t: Trace, variables: Variables, outputs: Outputs) -> tuple[Results, Blocks]:
-    nodes, program = variables.nodes, outputs.program
-    shapes = [shape_of(node) for node in nodes]
+def _unit_vectors(t: Trace, sweep: Sweep, axis: int) -> tuple[Results, Blocks]:
+    """For each table, its section for each seeded array."""
+    shapes = [shape_of(part) for part in sweep.seeded]
     *starts, count = offsets(t, shapes)
 
-    def sweep(direction: Index) -> tuple[Results, Results]:
-        tangents = seeds(t, nodes, lambda position: t.b.let("eq", position, direction))
-        results = blocks.push_forward(t, program, nodes, tangents, outputs.results)
-        return results[len(outputs.leaves) : len(program.results)], results[len(program.results) :]
+    def one(direction: Index) -> tuple[Results, Results]:
+        return sweep.run(lambda position: t.b.let("eq", position, direction))
 
-    aux, tables = tabulate(t, count, sweep, -1)
+    aux, tables = tabulate(t, count, one, axis)
     places = list(zip(starts, shapes, strict=True))
-    return aux, [[_section(t, table, -1, *place) for place in places] for table in tables]
+    return aux, [[_section(t, table, axis, *place) for place in places] for table in tables]
+
+
+def _by_columns(t: Trace, variables: Variables, outputs: Outputs) -> tuple[Results, Blocks]:
+    return _unit_vectors(t, forward_sweep(t, variables, outputs), -1)
 
 
 def _by_rows(t: Trace, variables: Variables, outputs: Outputs) -> tuple[Results, Blocks]:
-    sized = outputs.results
-    if _sized_inside(outputs):  # of this copy, only what the shapes need will remain
-        sized = blocks.spliced(t, blocks.fresh_copy(outputs.program))[: len(sized)]
-    shapes = [shape_of(result) for result in sized]
-    *starts, count = offsets(t, shapes)
-
-    def sweep(direction: Index) -> tuple[Results, Results]:
-        given = seeds(t, sized, lambda position: t.b.let("eq", position, direction))
-        adjoints = outputs.padded([s if dtype_of(s).kind == "f" else None for s in given])
-        results = blocks.pull_back(t, outputs.program, variables.nodes, adjoints)
-        return results[len(given) : len(adjoints)], results[len(adjoints) :]
-
-    aux, tables = tabulate(t, count, sweep, 0)
-    places = zip(starts, shapes, strict=True)
-    return aux, [[_section(t, table, 0, *place) for table in tables] for place in places]
-
-
-def _sized_inside(outputs: Outputs) -> bool:
-    """Whether it takes a run of the function to know the shapes of its results."""
-    extents = {var for result in outputs.results for var in operands.variables(shape_of(result))}
-    return any(effects(s).defines & extents for s in outputs.program.body)
+    aux, columns = _unit_vectors(t, reverse_sweep(t, variables, outputs), 0)
+    return aux, [[column[k] for column in columns] for k in range(len(outputs.leaves))]
 
 
 def _has_fewer_outputs(t: Trace, variables: Variables, value: Value) -> bool:
@@ -128,7 +84,7 @@ class Jacobian(Transformation):
 
         outputs = trace_call(arguments, self.has_aux, measure)
         body = outputs.program.body
-        would_repeat_effects = _sized_inside(outputs) and block_effects(body).effectful
+        would_repeat_effects = outputs.is_sized_inside and block_effects(body).effectful
         backward = (wide[0] and not would_repeat_effects) or is_reverse_only(body)
         aux, found = (_by_rows if backward else _by_columns)(t, variables, outputs)
         return self.arrange(t, variables, outputs, found, aux)

@@ -9,8 +9,9 @@ from typing import TypeVar
 from s2sad.frontend import iteration
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import List, Value
+from s2sad.ir.effects import effects
 from s2sad.ir.nodes import Buffer, Program
-from s2sad.ir.operands import Operand
+from s2sad.ir.operands import Operand, variables
 from s2sad.transforms import blocks, trees
 from s2sad.transforms.inputs import Arguments
 
@@ -31,6 +32,13 @@ class Outputs:
     def results(self) -> tuple[Operand | Buffer, ...]:
         """Those that are differentiated."""
         return self.program.results[: len(self.leaves)]
+
+    @property
+    def is_sized_inside(self) -> bool:
+        """Whether it takes a run of the function to know the shapes of its results."""
+        arrays = (result for result in self.results if isinstance(result, Buffer))
+        extents = {var for array in arrays for var in variables(array.shape)}
+        return any(effects(s).defines & extents for s in self.program.body)
 
     def padded(self, seeds: Sequence[T]) -> list[T | None]:
         return [*seeds, *[None] * len(self.aux_leaves)]

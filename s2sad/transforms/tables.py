@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from s2sad.autodiff.directions import can_spread, spread
 from s2sad.frontend.trace import Trace
 from s2sad.ir.builder import Builder
 from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Alloc, Block, Buffer, For, Program, Store
-from s2sad.ir.operands import INT, Index, Operand, Var, dtype_of, is_constant
+from s2sad.ir.operands import INT, Index, Var, dtype_of, is_constant
 from s2sad.ir.rewrite import Rewriter, expand
 from s2sad.transforms import blocks
-
-Results = Sequence[Operand | Buffer]
-Sweep = Callable[[Index], tuple[Results, Results]]
+from s2sad.transforms.sweeps import Results, shape_of
 
 _WIDEST_PASS = 64  # directions; more would crowd the tangents out of the cache
 _NARROWEST_PASS = 16  # fewer are not worth a thread
 
 
-def tabulate(t: Trace, count: Index, sweep: Sweep, axis: int) -> tuple[Results, list[Buffer]]:
+def tabulate(
+    t: Trace, count: Index, sweep: Callable[[Index], tuple[Results, Results]], axis: int
+) -> tuple[Results, list[Buffer]]:
     """`sweep(direction)` returns what is the same in each of `count` directions, and what is not.
 
     Returns the former, and the latter as tables with the directions on `axis`, 0 or -1.
@@ -32,7 +32,7 @@ def tabulate(t: Trace, count: Index, sweep: Sweep, axis: int) -> tuple[Results, 
         b.ranges.bound(direction, 0, count - 1)
         common, own = sweep(direction)
         for result in own:
-            shape = result.shape if isinstance(result, Buffer) else ()
+            shape = shape_of(result)
             tables.append(b.alloc(dtype_of(result), (*shape, count) if axis else (count, *shape)))
             with b.loops(shape) as index:
                 value = b.load(result, index) if shape else result

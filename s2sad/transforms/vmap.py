@@ -15,6 +15,7 @@ from s2sad.transforms import trees
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.inputs import Arguments, positional_names
 from s2sad.transforms.outputs import trace_call
+from s2sad.transforms.sweeps import shape_of
 
 InAxes = int | None | tuple[int | None, ...]
 _Batch = tuple[trees.Structure, list[Array]]  # with the batch axis first
@@ -47,7 +48,7 @@ class Vectorised(Transformation):
         finally:
             t.open_sites.pop()
         results = outputs.program.results
-        shapes = [result.shape if isinstance(result, Buffer) else () for result in results]
+        shapes = [shape_of(result) for result in results]
         body = _hoist_extents(t, scope.finish() + outputs.program.body, shapes, item)
         stacks = [b.alloc(dtype_of(r), (count, *s)) for r, s in zip(results, shapes, strict=True)]
         with b.within() as stores:
