@@ -37,7 +37,6 @@ from s2sad.ir.nodes import (
     walk,
 )
 from s2sad.ir.operands import INT, Index, Operand, is_constant, variables
-from s2sad.optimize import pipeline
 
 
 def dependency_program(prefix: Block, linear: Program, seeds: Buffer) -> Program:
@@ -57,7 +56,7 @@ def dependency_program(prefix: Block, linear: Program, seeds: Buffer) -> Program
     labels = recorder.shadows[result] if result in active else b.alloc(INT, result.shape, "", True)
     graph = b.alloc(INT, (b.load(recorder.count), 2), "edges")
     b.copy(Slab(graph), Slab(recorder.graph), graph.shape)
-    return pipeline.optimize(Program((), b.finish(), (labels, graph, seeds.shape[0])))
+    return Program((), b.finish(), (labels, graph, seeds.shape[0]))
 
 
 def _unknown(block: Block, seeds: Buffer, growing: set[Buffer]) -> set[Node]:

@@ -18,6 +18,7 @@ from s2sad.frontend.values import Array, Value, number
 from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Buffer, If
 from s2sad.ir.operands import F32, F64, INT, Index, dtype_of
+from s2sad.optimize import pipeline
 from s2sad.sparse.dependencies import dependency_program
 from s2sad.sparse.planner import Planner
 from s2sad.transforms import blocks, trees
@@ -81,6 +82,7 @@ class SparseJacobian(Transformation):
         assert outer.parent is not None
         prefix = outer.parent.finish() + outer.finish() + scope.finish()
         program = blocks.with_parameters(dependency_program(prefix, linear, seeds))
+        program = blocks.with_parameters(pipeline.optimize(program))
         used = set(program.parameters)
         inputs = [p for p in t.host.parameters if not used.isdisjoint((p, *shape_of(p)))]
         plan = functools.partial(self.plan, forward, reverse)
@@ -175,7 +177,7 @@ def _edges(t: Trace, variables: Variables) -> tuple[Value, ...]:
 
 
 def _matrix(pattern: csr_array, entries: np.ndarray[Any, Any]) -> csr_array:
-    """The constructor would check the indices again, which takes longer than finding the entries."""
+    """The constructor would check the indices again, which can take longer than all else."""
     matrix = copy.copy(pattern)
     matrix.data, matrix.indices, matrix.indptr = (
         entries,
