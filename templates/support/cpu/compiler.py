@@ -1,17 +1,21 @@
 """Numba's pipeline, fitted to generated code."""
 
+import copy
+import inspect
+from functools import cache
+
 from llvmlite import binding as llvm
-from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import cgutils
 from numba.core import ir as numba_ir
-from numba.core.callconv import RETCODE_NONE, RETCODE_OK
+from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
+from numba.core.ir_utils import build_definitions, visit_vars_inner, visit_vars_stmt
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.lowering import Lower
-from numba.core.typed_passes import NativeLowering
-from numba.core.untyped_passes import FixupArgs
+from numba.core.typed_passes import NativeLowering, NopythonRewrites, PreLowerStripPhis
+from numba.core.untyped_passes import FixupArgs, InlineClosureLikes, ReconstructSSA
+
+from .lowering import LeanLower, are_scalars
 
 
 class LeanLibrary(JITCodeLibrary):
@@ -43,102 +47,16 @@ class LeanLibrary(JITCodeLibrary):
         self._shared_module, self._final_module = module, llvm.parse_assembly(text)
 
 
-class LeanLower(Lower):
-    """Counts few references, and gives them all up when an exception leaves the function."""
-
-    def init(self):
-        super().init()
-        model = self.context.data_model_manager
-        typemap, result = self.fndesc.typemap, model[self.fndesc.restype]
-        self.owners = [name for name in typemap if model[typemap[name]].contains_nrt_meminfo()]
-        self._singly_assigned_vars -= set(self.owners)
-        self.borrows = self.library.is_kernel or not result.contains_nrt_meminfo()
-
-    def extract_function_arguments(self):
-        self.fnargs = list(super().extract_function_arguments())
-        for position, kind in enumerate(self.fndesc.argtypes):
-            if self.borrows and isinstance(kind, types.Array):
-                array = self.context.make_array(kind)(
-                    self.context, self.builder, self.fnargs[position]
-                )
-                array.meminfo = array.meminfo.type(None)
-                self.fnargs[position] = array._getvalue()
-        return self.fnargs
-
-    def post_lower(self):
-        super().post_lower()
-        self.release_on_failure()
-        self.count_inline("NRT_incref", 1)
-        self.count_inline("NRT_decref", -1)
-
-    def release_on_failure(self):
-        builder, blocks = self.builder, list(self.function.blocks)
-        failure = self.function.append_basic_block("failure")
-        builder.position_at_end(failure)
-        status = builder.phi(RETCODE_OK.type)
-        for name in self.owners:
-            if name in self.varmap:
-                self.decref(self.typeof(name), builder.load(self.varmap[name]))
-        builder.ret(status)
-        for block in blocks:
-            last = block.terminator
-            if isinstance(last, llvm_ir.Ret) and last.return_value not in (
-                RETCODE_OK,
-                RETCODE_NONE,
-            ):
-                status.add_incoming(last.return_value, block)
-                builder.position_at_end(block)
-                builder.remove(last)
-                builder.branch(failure)
-
-    def count_inline(self, name, change):
-        """Threads only borrow arrays, so counts need not be atomic, and LLVM can fold them."""
-        function = self.module.globals.get(name)
-        if function is None:
-            return
-        function.linkage = "internal"
-        builder, (owner,) = llvm_ir.IRBuilder(function.append_basic_block()), function.args
-        with builder.if_then(cgutils.is_not_null(builder, owner)):
-            counter = builder.bitcast(owner, cgutils.intp_t.as_pointer())
-            count = builder.add(builder.load(counter), cgutils.intp_t(change))
-            builder.store(count, counter)
-            if change < 0:
-                with builder.if_then(cgutils.is_null(builder, count)):
-                    destroy = "NRT_MemInfo_call_dtor"
-                    builder.call(
-                        cgutils.get_or_insert_function(self.module, function.ftype, destroy),
-                        [owner],
-                    )
-        builder.ret_void()
-
-
 @register_pass(mutates_CFG=True, analysis_only=False)
 class LeanLowering(NativeLowering):
     _name = f"lean_lowering_{id(LeanLower)}"  # every generated module registers its own
     lowering_class = LeanLower
 
     def run_pass(self, state):
-        self.make_indices_unsigned(state.calltypes)
         state.library = LeanLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         state.library.is_kernel = not state.flags.no_cpython_wrapper
         return super().run_pass(state)
-
-    @staticmethod
-    def make_indices_unsigned(calltypes):
-        """No index here is negative. Saying so drops the test that keeps loops from vectorising."""
-
-        def unsigned(index):
-            if isinstance(index, types.BaseTuple):
-                return types.BaseTuple.from_types([unsigned(part) for part in index])
-            return types.uintp if isinstance(index, types.Integer) else index
-
-        for node, signature in list(calltypes.items()):
-            if isinstance(node, numba_ir.SetItem) or getattr(node, "op", None) == "getitem":
-                array, index, *rest = signature.args
-                if isinstance(array, types.Array):
-                    del calltypes[node]
-                    calltypes[node] = signature.replace(args=(array, unsigned(index), *rest))
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -164,11 +82,100 @@ class FlattenCalls(FunctionPass):
         return True
 
 
+REMEMBERED = ("_operator", "builtins")
+
+
+@cache
+def remembering(typing):
+    """Numba's typing context, which now works out each operation on each set of types once."""
+    resolve, known = typing.resolve_function_type, {}
+
+    def resolve_function_type(function, args, keywords):
+        if (
+            keywords
+            or getattr(getattr(function, "typing_key", function), "__module__", "")
+            not in REMEMBERED
+        ):
+            return resolve(function, args, keywords)
+        key = (function, *(map(types.unliteral, args) if are_scalars(args) else args))
+        if key not in known:
+            known[key] = resolve(function, key[1:], keywords)
+        return known[key]
+
+    context = copy.copy(typing)
+    context.resolve_function_type = resolve_function_type
+    context.refresh = lambda: None  # the pipeline has just done so
+    return context
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class SplitVariables(FunctionPass):
+    """Renames unrelated uses of one name, so that their types can differ.
+
+    It stands in for Numba's conversion to SSA form, whose time is quadratic in the size of the code.
+    """
+
+    _name = f"split_variables_{id(LeanLower)}"
+
+    def __init__(self):
+        super().__init__()
+
+    def run_pass(self, state):
+        code, merged, names = state.func_ir, {}, {}
+        graph, usage = compute_cfg_from_blocks(code.blocks), compute_use_defs(code.blocks)
+        live = compute_live_map(graph, code.blocks, usage.usemap, usage.defmap)
+
+        def root(value):
+            while (parent := merged.get(value, value)) != value:
+                merged[value], value = merged.get(parent, parent), parent
+            return value
+
+        def renamed(variable, value):
+            if root(value) not in names:
+                names[root(value)] = variable.scope.redefine(variable.name, variable.loc)
+            return names[root(value)]
+
+        # A value is a statement that assigns, or a variable at the start of a block.
+        for label, block in code.blocks.items():
+            last = {s.target.name: id(s) for s in block.find_insts(numba_ir.Assign)}
+            for following in block.terminator.get_targets():
+                for name in live[following]:
+                    merged[root((following, name))] = root(last.get(name, (label, name)))
+        shared = {
+            name for name, values in build_definitions(code.blocks).items() if len(values) > 1
+        }
+        for label, block in code.blocks.items():
+            last = {}
+
+            def use(variable, _, label=label, last=last):
+                name = variable.name
+                return (
+                    renamed(variable, last.get(name, (label, name))) if name in shared else variable
+                )
+
+            for s in block.body:
+                if not isinstance(s, numba_ir.Assign):
+                    visit_vars_stmt(s, use, None)
+                    continue
+                s.value = visit_vars_inner(s.value, use, None)
+                last[s.target.name] = id(s)
+                s.target = use(s.target, None)
+        code._definitions = build_definitions(code.blocks)
+        return True
+
+
 class LeanPipeline(CompilerBase):
     def define_pipelines(self):
+        self.state.typingctx = remembering(self.state.typingctx)
         passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        replaced = {NativeLowering: LeanLowering, ReconstructSSA: SplitVariables}
+        needless = [NopythonRewrites, PreLowerStripPhis]
+        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
+            needless.append(InlineClosureLikes)
         passes.passes = [
-            (LeanLowering if p is NativeLowering else p, text) for p, text in passes.passes
+            (replaced.get(step, step), title)
+            for step, title in passes.passes
+            if step not in needless
         ]
         passes.add_pass_after(FlattenCalls, FixupArgs)
         passes.finalize()

@@ -8,19 +8,10 @@ from numba.core import cgutils
 from numba.cpython.unsafe.tuple import tuple_setitem
 from numba.extending import intrinsic
 
-from .kernel import inlined, task
-from .native import (
-    WORD,
-    c_address,
-    c_function,
-    call_task,
-    exchange_word,
-    private_function,
-    process_words,
-    words_at,
-)
+from .kernel import inlined
+from .native import WORD, WordFunction, c_function, exchange_word, private_function, process_words
 
-ALIGNMENT, PAGE = 64, 4096
+ALIGNMENT, PAGE, PAGE_START = 64, 4096, -4096
 LARGE_BLOCK, HUGE_BLOCK, MOST_SPARE_BYTES, MOST_SPARE_BLOCKS = 1 << 16, 1 << 22, 1 << 28, 64
 MADV_HUGEPAGE = 14
 
@@ -29,17 +20,16 @@ SPARES_LOCKED, SPARE_COUNT, SPARE_BYTES, BLOCKS_MADE, SPARE_STARTS = range(5)
 SPARE_SIZES = SPARE_STARTS + MOST_SPARE_BLOCKS
 spare_blocks = process_words("s2sad_memory_1", SPARE_SIZES + MOST_SPARE_BLOCKS)
 
-raw_malloc = c_function("PyMem_RawMalloc", 1)
-raw_free = c_function("PyMem_RawFree", 1)
-new_small_owner = c_function("NRT_MemInfo_alloc_aligned", 2)
-new_owner = c_function("NRT_MemInfo_alloc_dtor", 2)
-owned_data = c_function("NRT_MemInfo_data", 1)
-advise = (
-    c_function("madvise", 3) if sys.platform == "linux" else inlined(lambda start, size, advice: 0)
-)
+raw_malloc = c_function("PyMem_RawMalloc")
+raw_free = c_function("PyMem_RawFree")
+new_small_owner = c_function("NRT_MemInfo_alloc_aligned")
+new_owner = c_function("NRT_MemInfo_alloc_dtor")
+owned_data = c_function("NRT_MemInfo_data")
+advise = c_function("madvise")
+HAS_HUGE_PAGES = sys.platform == "linux"
 
 
-@task
+@WordFunction
 def take_spare(spares, position):
     start = spares[SPARE_STARTS + position]
     spares[SPARE_COUNT] -= 1
@@ -51,10 +41,10 @@ def take_spare(spares, position):
     return start
 
 
-@task
+@WordFunction
 def release_block(note):
     """A thread that finds the store locked does without it, so that nobody ever waits."""
-    spares, start, size = spare_blocks(), words_at(note)[0], words_at(note)[1]
+    spares, start, size = spare_blocks(), note[0], note[1]
     if size > MOST_SPARE_BYTES or exchange_word(spares, SPARES_LOCKED, 1) != 0:
         raw_free(start)
         return
@@ -67,12 +57,12 @@ def release_block(note):
     exchange_word(spares, SPARES_LOCKED, 0)
 
 
-@task
-def allocate_block(size):
-    """The addresses of `size` new bytes and of the record by which Numba owns them, or zeros."""
+@WordFunction
+def allocate_block(size, owner):
+    """The address of `size` new bytes, or 0. `owner[0]` becomes Numba's record of them."""
     if size < LARGE_BLOCK:
-        owner = new_small_owner(size, ALIGNMENT)
-        return (owned_data(owner) if owner != 0 else 0), owner
+        owner[0] = new_small_owner(size, ALIGNMENT)
+        return owner[0] and owned_data(owner[0])
     spares, start = spare_blocks(), 0
     if exchange_word(spares, SPARES_LOCKED, 1) == 0:
         position = spares[SPARE_COUNT] - 1
@@ -85,32 +75,31 @@ def allocate_block(size):
     if start == 0:
         start = raw_malloc(size + 2 * PAGE)
         if start == 0:
-            return 0, 0
-        if size >= HUGE_BLOCK:
-            advise((start + PAGE) & -PAGE, size, MADV_HUGEPAGE)
-    owner = new_owner(16, c_address(release_block))
-    if owner == 0:
+            return 0
+        if HAS_HUGE_PAGES and size >= HUGE_BLOCK:
+            advise((start + PAGE) & PAGE_START, size, MADV_HUGEPAGE)
+    owner[0] = new_owner(16, release_block)
+    if owner[0] == 0:
         raw_free(start)
-        return 0, 0
-    note = words_at(owned_data(owner))
+        return 0
+    note = owned_data(owner[0])
     note[0], note[1] = start, size
     # Arrays that start at the same place in a page would compete for the same cache lines.
     spares[BLOCKS_MADE] += 9
-    return ((start + PAGE) & -PAGE) + (spares[BLOCKS_MADE] * ALIGNMENT & PAGE - 1), owner
+    return ((start + PAGE) & PAGE_START) + (spares[BLOCKS_MADE] * ALIGNMENT & PAGE - 1)
 
 
-def allocator(context, module):
-    """`allocate(size, owner)`, a function whose result LLVM knows to overlap nothing else."""
-    if not hasattr(module, "allocator"):
-        pointer = cgutils.voidptr_t
-        function, inside = private_function(module, pointer, [WORD, pointer.as_pointer()])
+def allocator(module):
+    """`allocate_block`, as a function whose result LLVM knows to overlap nothing else."""
+    name, pointer = f"{__name__}.allocator", cgutils.voidptr_t
+    if name not in module.globals:
+        function, inside = private_function(module, pointer, [WORD, pointer.as_pointer()], name)
         function.return_value.add_attribute("noalias")
-        _, addresses = call_task(context, inside, allocate_block, [types.int64], function.args[:1])
-        data, owner = (inside.inttoptr(a, pointer) for a in cgutils.unpack_tuple(inside, addresses))
-        inside.store(owner, function.args[1])
-        inside.ret(data)
-        module.allocator = function
-    return module.allocator
+        size, owner = function.args
+        inside.ret(
+            inside.inttoptr(allocate_block(inside, size, inside.ptrtoint(owner, WORD)), pointer)
+        )
+    return module.globals[name]
 
 
 def new_array(shape, dtype, zeroed):
@@ -135,7 +124,7 @@ def new_array(shape, dtype, zeroed):
         impossible = builder.or_(impossible, builder.icmp_unsigned(">", size, most))
         owner = cgutils.alloca_once(builder, cgutils.voidptr_t)
         data = builder.call(
-            allocator(context, builder.module), [builder.select(impossible, most, size), owner]
+            allocator(builder.module), [builder.select(impossible, most, size), owner]
         )
         with cgutils.if_unlikely(builder, cgutils.is_null(builder, data)):
             message = ("not enough memory for an array or a tape of this derivative",)

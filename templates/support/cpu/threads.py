@@ -8,13 +8,12 @@ from numba.core import cgutils
 from numba.core.callconv import RETCODE_EXC, RETCODE_USEREXC
 from numba.extending import intrinsic
 
-from .kernel import inlined, task
 from .native import (
     WORD,
+    WordFunction,
     add_to_word,
-    c_address,
     c_function,
-    call_task,
+    call_address,
     exchange_word,
     private_function,
     process_words,
@@ -31,11 +30,11 @@ UNSTARTED, AWAKE, ASLEEP = range(3)
 # How often a thread looks for work, or for the end of it, before it sleeps: some 100 microseconds.
 WORKER_POLLS, CALLER_POLLS = 400, 400_000
 
-start_thread = c_function("PyThread_start_new_thread", 2)
-allocate_lock = c_function("PyThread_allocate_lock", 0)
-acquire_lock = c_function("PyThread_acquire_lock_timed", 3)
-release_lock = c_function("PyThread_release_lock", 1)
-yield_core = c_function("SwitchToThread" if os.name == "nt" else "sched_yield", 0)
+start_thread = c_function("PyThread_start_new_thread")
+allocate_lock = c_function("PyThread_allocate_lock")
+acquire_lock = c_function("PyThread_acquire_lock_timed")
+release_lock = c_function("PyThread_release_lock")
+yield_core = c_function("SwitchToThread" if os.name == "nt" else "sched_yield")
 
 
 def prepare_thread_pool(words):
@@ -56,32 +55,25 @@ def prepare_thread_pool(words):
 thread_pool = process_words("s2sad_threads_1", WORKER_LOCKS + MOST_THREADS, prepare_thread_pool)
 
 
-@inlined
-def chunk_count(wanted, trips):
-    count = wanted if wanted < trips else trips
-    return 1 if count < 1 else count if count < MOST_THREADS else MOST_THREADS
-
-
 @intrinsic
-def run_chunk(typing, run, job, chunk):
-    """Returns 0, or the address of the exception, or -1 if Python already holds that."""
-
+def chunk_count(typing, wanted, trips):
     def generate(context, builder, signature, args):
-        kind = llvm_ir.FunctionType(WORD, [WORD, WORD]).as_pointer()
-        return builder.call(builder.inttoptr(args[0], kind), args[1:])
+        count = WORD(MOST_THREADS)
+        for test, bound in (("<", args[0]), ("<", args[1]), (">", WORD(1))):
+            count = builder.select(builder.icmp_signed(test, bound, count), bound, count)
+        return count
 
-    return types.int64(types.int64, types.int64, types.int64), generate
+    return types.int64(types.int64, types.int64), generate
 
 
-@task
+@WordFunction
 def serve_pool(worker):
     """Workers take chunks from the back, so each thread tends to meet the same data again."""
     pool, polls = thread_pool(), 0
     while True:
         polls += 1
         if read_word(pool, UNCLAIMED) > 0 and add_to_word(pool, UNCLAIMED, -1) > 0:
-            failure = run_chunk(pool[RUN], pool[JOB], add_to_word(pool, BACK, -1))
-            if failure != 0:
+            if failure := call_address(pool[RUN], pool[JOB], add_to_word(pool, BACK, -1)):
                 exchange_word(pool, FAILURE, failure)
             add_to_word(pool, UNFINISHED, -1)
             polls = 0
@@ -93,58 +85,66 @@ def serve_pool(worker):
             polls = 0
 
 
-@task
+@WordFunction
+def wake_threads(wanted):
+    """Thread 0 is the caller, whose lock serves as a timer."""
+    pool, thread = thread_pool(), 0
+    while thread < wanted and thread < pool[THREADS]:
+        if read_word(pool, WORKER_STATES + thread) != AWAKE:
+            if exchange_word(pool, WORKER_STATES + thread, AWAKE) == ASLEEP:
+                release_lock(pool[WORKER_LOCKS + thread])
+            else:
+                pool[WORKER_LOCKS + thread] = allocate_lock()
+                acquire_lock(pool[WORKER_LOCKS + thread], 0, 0)
+                if thread > 0:
+                    start_thread(serve_pool, thread)
+        thread += 1
+
+
+@WordFunction
 def share_chunks(run, job, chunks):
     """The caller takes chunks from the front, and waits only for those that a worker has begun."""
     pool, failure, chunk = thread_pool(), 0, 0
-    if exchange_word(pool, IN_USE, 1) != 0:  # by another Python thread
+    if exchange_word(pool, IN_USE, 1):  # by another Python thread
         while chunk < chunks and failure == 0:
-            failure, chunk = run_chunk(run, job, chunk), chunk + 1
+            failure, chunk = call_address(run, job, chunk), chunk + 1
         return failure
-    pool[RUN], pool[JOB], pool[UNFINISHED], pool[BACK], pool[FAILURE] = (
-        run,
-        job,
-        chunks,
-        chunks - 1,
-        0,
-    )
+    pool[RUN], pool[JOB], pool[FAILURE] = run, job, 0
+    pool[UNFINISHED], pool[BACK] = chunks, chunks - 1
     exchange_word(pool, UNCLAIMED, chunks - 1)
     unclaimed = chunks
     while unclaimed > 0:
-        for worker in range(unclaimed if unclaimed < pool[THREADS] else pool[THREADS]):
-            state = read_word(pool, WORKER_STATES + worker)
-            if state != AWAKE:
-                exchange_word(pool, WORKER_STATES + worker, AWAKE)
-                if state == ASLEEP:
-                    release_lock(pool[WORKER_LOCKS + worker])
-                else:
-                    pool[WORKER_LOCKS + worker] = allocate_lock()
-                    acquire_lock(pool[WORKER_LOCKS + worker], 0, 0)
-                    if worker > 0:  # the first is the caller, whose lock serves as a timer
-                        start_thread(c_address(serve_pool), worker)
-        if failure == 0:
-            failure = run_chunk(run, job, chunk)
+        wake_threads(unclaimed)
+        failure = failure or call_address(run, job, chunk)
         chunk, unclaimed = chunk + 1, add_to_word(pool, UNCLAIMED, -1)
-    add_to_word(pool, UNFINISHED, -chunk)
+    add_to_word(pool, UNFINISHED, 0 - chunk)
     polls = 0
-    while read_word(pool, UNFINISHED) > 0:
+    while read_word(pool, UNFINISHED):
         polls += 1
         if polls > CALLER_POLLS:  # frees the core for a worker that has lost its own
             acquire_lock(pool[WORKER_LOCKS], 50, 0)
-    if failure == 0:
-        failure = pool[FAILURE]
+    failure = failure or pool[FAILURE]
     exchange_word(pool, IN_USE, 0)
     return failure
 
 
 def chunk_runner(context, module, loop, kinds):
-    """`run(job, chunk)`, where `job` is the address of the loop's other arguments."""
+    """`run(job, chunk)`, where `job` is the address of the loop's other arguments.
+
+    It returns 0, or the address of an exception, or -1 if Python already holds that.
+    """
+    compiled = loop.overloads[kinds]
+    context.add_linking_libs([compiled.library])
+    callee = context.declare_function(module, compiled.fndesc)
     packer = context.get_arg_packer(kinds)
     body, inside = private_function(module, WORD, packer.argument_types)
     for parameter in body.args:
         if isinstance(parameter.type, llvm_ir.PointerType):
             parameter.add_attribute("noalias")
-    status, _ = call_task(context, inside, loop, kinds, packer.from_arguments(inside, body.args))
+    args, result = packer.from_arguments(inside, body.args), compiled.fndesc.restype
+    status, _ = context.call_conv.call_function(
+        inside, callee, result, kinds, args, ["alwaysinline"]
+    )
     failure = inside.select(status.is_user_exc, inside.ptrtoint(status.excinfoptr, WORD), WORD(-1))
     inside.ret(inside.select(status.is_ok, WORD(0), failure))
 
@@ -174,11 +174,9 @@ def parallel(typing, loop, chunks, *args):
             with alone:
                 builder.store(builder.call(run, [job, WORD(0)]), failure)
             with together:
-                launch = [builder.ptrtoint(run, WORD), job, count]
-                _, outcome = call_task(
-                    context, builder, share_chunks, [types.int64] * 3, launch, ["noinline"]
+                builder.store(
+                    share_chunks(builder, builder.ptrtoint(run, WORD), job, count), failure
                 )
-                builder.store(outcome, failure)
         failure = builder.load(failure)
         with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, failure)):
             exception = builder.function.args[1]
