@@ -4,7 +4,7 @@ import copy
 import inspect
 from functools import cache
 
-from llvmlite import binding as llvm
+from llvmlite import binding
 from numba import types
 from numba.core import ir as numba_ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
@@ -40,11 +40,11 @@ class LeanLibrary(JITCodeLibrary):
             return
         # Callers get the code as it is. Numba wants no more of it here than its environment.
         for function in defined:
-            if function.linkage == llvm.Linkage.external:
+            if function.linkage == binding.Linkage.external:
                 function.linkage = "linkonce_odr"
         names = [v.name for v in module.global_variables if v.name.startswith("_ZN08NumbaEnv")]
         text = "\n".join(f'@"{name}" = common global ptr null' for name in names)
-        self._shared_module, self._final_module = module, llvm.parse_assembly(text)
+        self._shared_module, self._final_module = module, binding.parse_assembly(text)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)

@@ -7,7 +7,7 @@ Such code needs no typing, so it goes straight to LLVM, ten times as fast as thr
 import ctypes
 from collections import defaultdict
 
-from llvmlite import binding as llvm
+from llvmlite import binding
 from llvmlite import ir as llvm_ir
 from numba.core import cgutils
 from numba.core import ir as numba_ir
@@ -50,12 +50,12 @@ def c_function(name):
 
 def process_words(symbol, length, prepare=None):
     """A function that gives the address of words which all generated modules in a process share."""
-    if not llvm.address_of_symbol(symbol):
+    if not binding.address_of_symbol(symbol):
         words = (ctypes.c_int64 * length)()
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(words))
         if prepare:
             prepare(words)
-        llvm.add_symbol(symbol, ctypes.addressof(words))
+        binding.add_symbol(symbol, ctypes.addressof(words))
 
     def address(builder):
         module, kind = builder.module, llvm_ir.ArrayType(WORD, length)
