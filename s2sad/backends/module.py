@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Sequence
 
 import jinja2
+import numpy as np
 
 from s2sad.backends import support
 from s2sad.backends.printer import PrintedFunction, print_program
-from s2sad.ir.nodes import Program
+from s2sad.ir.nodes import Call, Let, Program, walk
 
 _DECORATORS = ("kernel", "task")  # the only support code that has to precede the functions
 
@@ -24,21 +24,34 @@ def template(name: str) -> jinja2.Template:
 
 
 def functions_of(program: Program, name: str, target: str) -> list[PrintedFunction]:
-    return print_program(program, name, support.definitions(target), compiled=target != "python")
+    return print_program(program, name, reserved_names(program), compiled=target != "python")
+
+
+def reserved_names(program: Program) -> set[str]:
+    """The support code that the printed program may refer to."""
+    names = {
+        "np",
+        "empty",
+        "zeros",
+        "grown",
+        "parallel",
+        "add",
+        *(np.dtype(code).name for code in "bhiqBHIQfd"),
+    }
+    for s in walk(program.body):
+        called = s.routine.name if isinstance(s, Call) else getattr(s, "combine", None)
+        names.add(s.op if isinstance(s, Let) else called or "")
+    return names
 
 
 def render(functions: Sequence[PrintedFunction], summary: str, target: str) -> str:
     """`summary` becomes the docstring, and must be safe to put there."""
-    code = [line.text for f in functions for line in f.lines if not line.text.startswith("#")]
-    used = set(
-        re.findall(
-            r"(?<![\w.])[A-Za-z_]\w*(?=[(.,)])", re.sub(r"raise (\S+)\(.*", r"\1(", "\n".join(code))
-        )
-    )
-    needed = support.required(target, used | {function.decorator for function in functions})
+    module = template("module.py.jinja")
+    used = support.globals_in(module.render(summary="", functions=functions))
+    needed = support.required(target, used)
     first = [support.definitions(target)[name] for name in _DECORATORS]
     imports = {definition.text for definition in needed if definition.is_import}
-    return template("module.py.jinja").render(
+    return module.render(
         summary=summary,
         imports=sorted(imports, key=lambda text: (text.startswith("from"), text)),
         decorators=[d.text for d in first if d in needed],

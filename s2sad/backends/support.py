@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import ast
+import copy
 import functools
-from collections.abc import Iterable
+import symtable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,45 +22,45 @@ class Definition:
     is_import: bool
 
 
-def _is_sibling_import(node: ast.stmt) -> bool:
-    return isinstance(node, ast.ImportFrom) and node.level > 0
+def globals_in(source: str) -> frozenset[str]:
+    tables, names = [symtable.symtable(source, "<generated>", "exec")], set()
+    for table in tables:
+        names |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
+        tables += table.get_children()
+    return frozenset(names)
 
 
-def _read(path: Path, into: dict[str, Definition]) -> None:
+def _read(path: Path) -> Iterator[tuple[str, Definition]]:
     text = path.read_text(encoding="utf-8")
     lines, end = text.splitlines(), 0
     for node in ast.parse(text).body:
         start, end = end, node.end_lineno or 0  # from the last definition, to keep the comments
         if isinstance(node, (ast.Import, ast.ImportFrom)):
-            for alias in [] if _is_sibling_import(node) else node.names:
-                single = type(node)(**vars(node) | {"names": [alias]})
+            for alias in [] if getattr(node, "level", 0) else node.names:
+                single = copy.copy(node)
+                single.names = [alias]
                 name = alias.asname or alias.name.partition(".")[0]
-                into[name] = Definition(ast.unparse(single), frozenset(), True)
+                yield name, Definition(ast.unparse(single), frozenset(), True)
         elif not isinstance(node, ast.Expr):
-            targets = (
-                [node] if hasattr(node, "name") else getattr(node, "targets", None) or [node.target]
-            )  # type: ignore[attr-defined]
-            defined = [
-                getattr(n, "name", None) or n.id
-                for t in targets
-                for n in ([t] if t is node else ast.walk(t))
-                if n is node or isinstance(n, ast.Name)
-            ]
-            needs = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name))
-            definition = Definition("\n".join(lines[start:end]).strip("\n"), needs, False)
-            for name in defined:
-                into.pop(name, None)
-                into[name] = definition
+            source = "\n".join(lines[start:end]).strip("\n")
+            definition = Definition(source, globals_in(source), False)
+            symbols = symtable.symtable(source, path.name, "exec").get_symbols()
+            yield from ((s.get_name(), definition) for s in symbols if s.is_assigned())
 
 
 @functools.cache
+def _folder(name: str) -> dict[str, Definition]:
+    found: dict[str, Definition] = {}
+    for path in sorted((TEMPLATES / "support" / name).glob("*.py")):
+        for key, definition in _read(path):
+            if found.setdefault(key, definition).text != definition.text:
+                raise ValueError(f"{path.name} gives the name {key} a second meaning")
+    return found
+
+
 def definitions(target: str) -> dict[str, Definition]:
     """By name. The target's own definitions replace the common ones."""
-    found: dict[str, Definition] = {}
-    for folder in ("common", target):
-        for path in sorted((TEMPLATES / "support" / folder).glob("*.py")):
-            _read(path, found)
-    return found
+    return _folder("common") | _folder(target)
 
 
 def required(target: str, names: Iterable[str]) -> list[Definition]:
