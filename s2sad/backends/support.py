@@ -53,7 +53,11 @@ def _folder(name: str) -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     for path in sorted((TEMPLATES / "support" / name).glob("*.py")):
         for key, definition in _read(path):
-            if found.setdefault(key, definition).text != definition.text:
+            known = found.setdefault(key, definition)
+            if all(d.text.startswith(f"import {key}") for d in (known, definition)):
+                submodules = {*known.text.splitlines(), definition.text}
+                found[key] = Definition("\n".join(sorted(submodules)), frozenset(), True)
+            elif known.text != definition.text:
                 raise ValueError(f"{path.name} gives the name {key} a second meaning")
     return found
 
