@@ -82,7 +82,7 @@ def _weights(block: Block, around: Counter[Extent], times: int) -> Iterator[Weig
 def _dwarfs(large: Weight, small: Weight) -> bool:
     """Whether the small one is a minor part of the work at any size, and so not worth compiling."""
     more = (large[0] - small[0]).total()
-    return small[0] <= large[0] and large[1] * _GUESSED_TRIPS**more > 5 * small[1]
+    return small[0] <= large[0] and large[1] * _GUESSED_TRIPS**more > (5 if more else 25) * small[1]
 
 
 def _is_long(loop: Loop) -> bool:
