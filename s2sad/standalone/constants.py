@@ -27,6 +27,10 @@ _ALWAYS_THERE = frozenset({"numpy", "numba", *sys.stdlib_module_names})
 _LIKELY_HOMES = "operator numpy numpy.random numpy.linalg scipy.special scipy.stats".split()
 
 
+def is_array(value: Any) -> bool:
+    return type(value) in (np.ndarray, np.memmap) and value.dtype.kind in "biufc"
+
+
 class Unspellable(S2sadError):
     """An object that a module can neither hold nor import."""
 
@@ -81,16 +85,27 @@ class Constants:
             return self.spell(value.type)
         if isinstance(value, (np.number, np.bool_)):
             return f"{self.spell(kind)}({self.spell(value.item())})"
-        if kind in (np.ndarray, np.memmap) and value.dtype.kind in "biufc":
+        if is_array(value):
             return self._embedded(value, label)
         if kind is FunctionType and value.__module__.partition(".")[0] == "s2sad":
             return self._copied(value)
         return self._imported(value)
 
+    def named(self, value: Any, label: str) -> str:
+        """Captured data, under a name like the one that the user gave it."""
+        text = self.spell(value, label)
+        if text not in self.definitions and (label, text) not in self._defined:
+            name = self._defined[label, text] = self._constant_name(label)
+            self.definitions[name] = f"{name} = {text}"
+        return self._defined.get((label, text), text)
+
+    def _constant_name(self, label: str) -> str:
+        return self._names.fresh(f"_{label.strip('_') or 'table'}".upper())
+
     def _embedded(self, array: Any, label: str) -> str:
         key = array.dtype.name, array.shape, array.tobytes()
         if key not in self._defined:
-            name = self._defined[key] = self._names.fresh(f"_{label.strip('_') or 'table'}".upper())
+            name = self._defined[key] = self._constant_name(label)
             dtype = self.spell(array.dtype)
             if 0 < array.size <= _LONGEST_LISTED:
                 self.definitions[name] = f"{name} = np.array({self.spell(array.tolist())}, {dtype})"

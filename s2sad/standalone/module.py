@@ -40,7 +40,7 @@ def render(
     imports, compiled = _split(module.render(kernels, "", target))
     argument_imports, checks = _argument_checks(functions)
     imports += argument_imports + sorted(constants.imports)
-    hints = " ".join(f"{function.parameters} {function.returns}" for function in functions)
+    hints = " ".join(function.signature for function in functions)
     imports += [line for name, line in _HINTS.items() if re.search(rf"\b{name}\b", hints)]
     packages = constants.packages | set(
         re.findall(r"(?m)^\s*(?:from|import) (scipy|cuda)", "\n".join([*imports, compiled]))

@@ -56,6 +56,7 @@ class _OpenInterpreter(Interpreter):
     def guess_stretch(self, extent: Index, other: Index) -> bool | None:
         """An axis that the example itself broadcasts is taken to be meant for that."""
         if self._in_example(extent) == 1 and self._in_example(other) != 1:
+            self._require_zero(extent - 1)
             return super().guess(self.b.let("eq", extent, 1))
         return super().guess_stretch(extent, other)
 
@@ -74,7 +75,8 @@ class _OpenInterpreter(Interpreter):
         recipe = self.recipes.of_var[extent]
         assert isinstance(recipe, Recipe)
         fits = self.example.made_up or self._in_example(extent) == length
-        if fits and length >= 0 and not remainder and _reads_arguments(recipe):
+        is_computed = any("(" in step.template for step in ancestry(recipe.operands[0]))
+        if fits and length >= 0 and not remainder and _reads_arguments(recipe) and not is_computed:
             array = self.host.value(self.run(recipe.operands[0]))
             axis = re.search(r"shape\[(\d+)\]", recipe.template)  # or else it is `len`
             self.required.setdefault((id(array), int(axis[1]) if axis else 0), length)

@@ -8,28 +8,32 @@ from __future__ import annotations
 
 import ast
 import builtins
-import inspect
+import operator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from s2sad.errors import S2sadError
+from s2sad.frontend.expressions import OPERATORS
 from s2sad.frontend.host import ARGUMENTS, Step
 from s2sad.ir.nodes import Buffer, Program
-from s2sad.ir.operands import dtype_of
-from s2sad.standalone.constants import Constants, Namespace, Unspellable
-from s2sad.standalone.portable import Portable, is_literal
+from s2sad.standalone import hints
+from s2sad.standalone.constants import Constants, Namespace, Unspellable, is_array
+from s2sad.standalone.portable import Portable
 
 _NUMBERS = (int, float, complex, np.number)
 _DATA = (*_NUMBERS, str, np.bool_, np.ndarray)
+_LONGEST_INLINED = 60  # characters
+_GLOBALS = frozenset({*vars(builtins), "np", "math", "operator", "scipy"})
+_OWN = "__parameter"  # for the time being, tells a parameter from the global that it hides
+_SYNTAX = {function: syntax for syntax, function in OPERATORS.items()}
 
 
 @dataclass
 class PublicFunction:
     name: str
-    parameters: str = ""
-    returns: str = ""
+    signature: str = ""
     lines: list[str] = field(default_factory=list)
     types: dict[str, str] = field(default_factory=dict)  # of the numbers and arrays that it takes
     conditions: list[str] = field(default_factory=list)  # values that the code is specialised on
@@ -56,6 +60,13 @@ def _names(node: ast.AST) -> set[str]:
     return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
+def _is_access(node: ast.expr) -> bool:
+    """Whether it only reaches into something, as `params["w"].scale` does."""
+    while isinstance(node, (ast.Subscript, ast.Attribute)):
+        node = node.value
+    return isinstance(node, ast.Name)
+
+
 def describe(value: Any, shape: tuple[int | None, ...] | None = None) -> str:
     """A type as `--signature` spells it."""
     if not isinstance(value, np.ndarray):
@@ -67,22 +78,25 @@ def describe(value: Any, shape: tuple[int | None, ...] | None = None) -> str:
 class _Translator(ast.NodeTransformer):
     def __init__(self, portable: Portable, constants: Constants) -> None:
         self.portable, self.constants, self.host = portable, constants, portable.host
+        self.steps = portable.specialisation.steps
         self.out = PublicFunction(portable.derivative.__name__)
-        self.signature = portable.derivative.__signature__
-        self.locals = Namespace([*self.signature.parameters, *vars(builtins), "np"])
-        self.live: dict[str, str] = {}  # host names, and what they are called here
+        self.parameters = portable.derivative.__signature__.parameters
+        self.locals = Namespace([*self.parameters, *_GLOBALS])
+        self.live: dict[str, str] = {}  # host names, and how they are spelled here
         self.labels: dict[str, str] = {}  # of host values, for people
         self.checked: set[str] = set()  # host names whose type a helper checks
-        self.classes: dict[type, str] = {}  # the user's, by a local variable that holds one
+        self.classes: dict[type, str] = {}  # the user's, by an expression that has one
+        self.optional: dict[str, str] = {}  # lines, by the variable whose use they depend on
         self.given = self._given()
 
     def _given(self) -> dict[str, str]:
         """How the host reads each argument, and how the public function does."""
-        example = self.portable.example
+        example, given = self.portable.example, {}
         args = [f"args[{k}]" for k in range(len(example.args))]
-        bound = self.signature.bind(*args, **{k: f"keywords[{k!r}]" for k in example.keywords})
-        given = {}
+        keywords = {key: f"keywords[{key!r}]" for key in example.keywords}
+        bound = self.portable.derivative.__signature__.bind(*args, **keywords)
         for name, text in bound.arguments.items():
+            name += _OWN * (name in _GLOBALS)
             if isinstance(text, str):
                 given[text] = name
             else:
@@ -92,64 +106,99 @@ class _Translator(ast.NodeTransformer):
         return given
 
     def function(self, program: Program) -> PublicFunction:
-        specialisation = self.portable.specialisation
+        specialisation, out = self.portable.specialisation, self.out
         for parameter, text in specialisation.arguments.items():
-            for name in _names(_parse(text)) & self.host.values.keys() if parameter.name else ():
-                self.labels[name] = parameter.name
-        for step in specialisation.steps:
+            if parameter.name:
+                self.labels |= dict.fromkeys(
+                    _names(_parse(text)) & {*self.host.values}, parameter.name
+                )
+        for step in self.steps:
             node = _parse(step.expression)
             is_live = step.effectful or not _names(node).isdisjoint({*self.live, *ARGUMENTS})
-            if step.name:
-                self._assign(step, step.name, node, is_live)
+            if step.name and is_live:
+                self._assign(step.name, step, node)
+            elif step.name:
+                self._freeze(step.name, node)
             elif is_live and _names(node).isdisjoint(ARGUMENTS):
                 self._guard(node)
+        self._call(program)
+        for name, line in reversed(self.optional.items()):
+            if sum(name in _names(ast.parse(other)) for other in out.lines) == 1:
+                out.lines.remove(line)
+        out.lines = list(map(self._unhidden, out.lines))
+        out.types = {name.replace(_OWN, ""): kind for name, kind in out.types.items()}
+        out.conditions = [condition.replace(_OWN, "") for condition in out.conditions]
+        out.signature = hints.signature(self.portable, program, self.constants)
+        return out
+
+    def _call(self, program: Program) -> None:
+        specialisation, lines = self.portable.specialisation, self.out.lines
         arguments = [self._argument(p, specialisation.arguments[p]) for p in program.parameters]
-        outputs = {f"out{k}": result for k, result in enumerate(program.results)}
-        for name, result in outputs.items():
-            self.live[name] = self.locals.fresh(getattr(result, "name", "") or "value")
         call = f"_{self.out.name}({', '.join(arguments)})"
-        targets = ", ".join(self.live[name] for name in outputs)
-        self.out.returns = self._result_hint(_parse(specialisation.result), outputs)
-        result = self.text(_parse(specialisation.result))
-        if result in (targets, f"({targets})"):
-            self.out.lines.append(f"return {call}")
+        outputs = [self.locals.fresh(getattr(r, "name", "") or "value") for r in program.results]
+        self.live |= {f"out{k}": name for k, name in enumerate(outputs)}
+        result, targets = self.text(_parse(specialisation.result)), ", ".join(outputs)
+        if len(getattr(node := _parse(result), "elts", ())) > 1 and isinstance(node, ast.Tuple):
+            result = result[1:-1]
+        if result == targets:
+            lines.append(f"return {call}")
         else:
-            self.out.lines.append(f"{targets} = {call}" if outputs else call)
-            is_tuple = isinstance(_parse(result), ast.Tuple) and result.endswith(")")
-            self.out.lines.append(f"return {result[1:-1] or '()' if is_tuple else result}")
-        self.out.parameters = self._parameters()
-        return self.out
+            lines += [f"{targets} = {call}" if outputs else call, f"return {result}"]
+
+    def _argument(self, parameter: Any, text: str) -> str:
+        text = self.text(_parse(text))
+        # Uncompiled, a Python float would raise on division by zero.
+        is_float = not isinstance(parameter, Buffer) and parameter.dtype.kind == "f"
+        if is_float and self.portable.derivative.target == "python":
+            return f"{self.constants.spell(parameter.dtype)}({text})"
+        return text
+
+    def _unhidden(self, line: str) -> str:
+        """A global that a parameter hides, as one called `np` would, goes by another name."""
+        tree = ast.parse(line)
+        hidden = _names(tree) & _GLOBALS & {*self.parameters}
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Name) and node.id in hidden:
+                self.constants.definitions[f"_{node.id}"] = f"_{node.id} = {node.id}"
+                node.id = f"_{node.id}"
+        return (ast.unparse(tree) if hidden else line).replace(_OWN, "")
 
     # ---- steps
 
-    def _assign(self, step: Step, name: str, node: ast.expr, is_live: bool) -> None:
-        value, text = self.host.values[name], self.given.get(ast.unparse(node))
-        label = self.labels.setdefault(name, self._label(node))
-        if not is_live:
-            if isinstance(value, _DATA) and not isinstance(node, ast.Call):
-                shown = describe(value) if isinstance(value, np.ndarray) else f"{value}"
-                self.out.embedded[label] = repr(value) if isinstance(value, str) else shown
+    def _freeze(self, name: str, node: ast.expr) -> None:
+        value, label = self.host.values[name], self.labels.setdefault(name, self._label(node))
+        if isinstance(value, _DATA) and _is_access(node):
+            shown = repr(value) if isinstance(value, str) else str(value)
+            self.out.embedded[label] = describe(value) if isinstance(value, np.ndarray) else shown
+
+    def _assign(self, name: str, step: Step, node: ast.expr) -> None:
+        value, lines = self.host.values[name], self.out.lines
+        text = self.given.get(ast.unparse(node)) or self.text(node)
+        is_numeric = is_array(value) or (isinstance(value, _NUMBERS) and type(value) is not bool)
+        is_typed = any(s.expression.startswith(f"type({name}) is") for s in self.steps)
+        is_cheap = _is_access(_parse(text)) or (
+            len(text) <= _LONGEST_INLINED and isinstance(value, (*_NUMBERS, np.bool_))
+        )
+        needs_check = is_numeric and is_typed
+        if not needs_check and (
+            text.isidentifier() or (is_cheap and not any(s.effectful for s in self.steps))
+        ):
+            self.live[name] = text
             return
-        text = text or self.text(node)
+        label = self.labels.get(name) or self._label(_parse(text))
         local = self.live[name] = text if text.isidentifier() else self.locals.fresh(label)
-        is_array = type(value) in (np.ndarray, np.memmap) and value.dtype.kind in "biufc"
-        if is_array or (isinstance(value, _NUMBERS) and not isinstance(value, bool)):
-            if not isinstance(node, (ast.Subscript, ast.Attribute)) and not self._is_typed(name):
-                self.out.lines.append(f"{local} = {text}")
-                return
+        if needs_check:
             self.checked.add(name)
-            text = self._checked(text, value, is_input=not isinstance(node, ast.Call))
-        if value is None and step.effectful:
+            lines.append(f"{local} = {self._checked(text, value)}")
+        elif step.effectful and value is None:
             self.live[name] = "None"
-            self.out.lines.append(text)
-        elif text != local:
-            self.out.lines.append(f"{local} = {text}")
+            lines.append(text)
+        else:
+            lines.append(f"{local} = {text}")
+            if not step.effectful:
+                self.optional[local] = lines[-1]
 
-    def _is_typed(self, name: str) -> bool:
-        steps = self.portable.specialisation.steps
-        return any(not s.name and s.expression.startswith(f"type({name})") for s in steps)
-
-    def _checked(self, text: str, value: Any, is_input: bool) -> str:
+    def _checked(self, text: str, value: Any) -> str:
         spell, shape = self.constants.spell, None
         if isinstance(value, np.ndarray):
             fixed = self.portable.example.fixed
@@ -157,75 +206,71 @@ class _Translator(ast.NodeTransformer):
             call = f"_array({text!r}, {text}, {spell(value.dtype)}, {shape})"
         else:
             call = f"_number({text!r}, {text}, {spell(type(value))})"
-        if is_input:
+        if _is_access(_parse(text)):
             self.out.types[text] = describe(value, shape)
         return call
 
     def _label(self, node: ast.expr) -> str:
-        if isinstance(node, ast.Name):
-            return self.live.get(node.id) or self.labels.get(node.id, "")
-        if isinstance(node, ast.Call):
-            is_wrapped = ast.unparse(node.func) == "call_python"
-            function = self._frozen(node.args[0] if is_wrapped else node.func)
-            return f"{getattr(function, '__name__', 'call')}_result"
-        if isinstance(node, ast.Attribute):
-            return f"{self._label(node.value)}.{node.attr}".lstrip(".")
-        if isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant):
-            return f"{self._label(node.value)}_{node.slice.value}".lstrip("_")
+        match node:
+            case ast.Name(name):
+                return "" if name in self.host.names.constants else self.labels.get(name, name)
+            case ast.Call(function):
+                return f"{getattr(function, 'attr', 'call')}_result"
+            case ast.Attribute(owner, name):
+                return f"{self._label(owner)}.{name}".lstrip(".")
+            case ast.Subscript(owner, ast.Constant(key)):
+                return f"{self._label(owner)}_{key!s}".lstrip("_")
         return "value"
 
-    def _frozen(self, node: ast.expr) -> Any:
-        is_frozen = _names(node).isdisjoint(self.live)
-        return self.host.value(ast.unparse(node)) if is_frozen else None
+    # ---- guards
 
     def _guard(self, node: ast.expr) -> None:
-        is_conjunction = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And)
-        for part in node.values if isinstance(node, ast.BoolOp) and is_conjunction else [node]:
-            if isinstance(part, ast.Compare) and self._is_checked(ast.unparse(part.left)):
-                continue
-            match part:
-                case ast.Compare(ast.Call(ast.Name("type"), [ast.Name(name)]), [ast.Is()]):
-                    self._require_class(self.live[name], type(self.host.values[name]))
-                case _:
-                    self._require(condition := self.text(part))
-                    if isinstance(part, ast.Compare) and isinstance(part.ops[0], (ast.Eq, ast.Is)):
-                        self.out.conditions.append(condition)
+        match node:
+            case ast.BoolOp(ast.And(), parts):
+                for part in parts:
+                    self._guard(part)
+            case ast.Compare(subject) if self._is_checked(subject):
+                pass
+            case ast.Compare(ast.Call(ast.Name("type"), [ast.Name(name)]), [ast.Is()]):
+                self._require_class(self.live[name], type(self.host.values[name]))
+            case ast.Compare(_, [ast.Eq() | ast.Is()]):
+                if (condition := self._plainly(self.text(node))) != "None is None":
+                    self._require(condition)
+                    self.out.conditions.append(condition)
+            case _:
+                self._require(self.text(node))
 
-    def _is_checked(self, subject: str) -> bool:
+    @staticmethod
+    def _plainly(condition: str) -> str:
+        match _parse(condition):
+            case ast.Compare(ast.Compare() as test, [ast.Is()], [ast.Constant(bool(outcome))]):
+                return ast.unparse(test if outcome else ast.UnaryOp(ast.Not(), test))
+        return condition
+
+    def _is_checked(self, subject: ast.expr) -> bool:
         """Whether `_array` or `_number` has already tested this property of a value."""
-        for name in self.checked & _names(_parse(subject)):
-            value, known = (
-                self.host.values[name],
-                [f"type({name})", f"{name}.dtype", f"{name}.ndim"],
-            )
+        for name in self.checked & _names(subject):
+            value = self.host.values[name]
+            known = [f"type({name})", f"{name}.dtype", f"{name}.ndim"]
             for axis in range(np.ndim(value)):
                 if (id(value), axis) in self.portable.example.fixed:
                     known.append(f"{name}.shape[{axis}]" if axis else f"len({name})")
-            if subject in known:
+            if ast.unparse(subject) in known:
                 return True
         return False
 
-    def _require_class(self, local: str, kind: type) -> None:
+    def _require_class(self, subject: str, kind: type) -> None:
         """The user's classes go by their names, so that the module need not import them."""
         if kind.__module__ == "builtins" and not hasattr(builtins, kind.__name__):
-            raise Unspellable(f"the {kind.__name__} `{local}`")
+            raise Unspellable(f"the {kind.__name__} `{subject}`")
         if kind.__module__ in ("builtins", "numpy"):
-            self._require(f"type({local}) is {self.constants.spell(kind)}")
+            self._require(f"type({subject}) is {self.constants.spell(kind)}")
         else:
-            self.classes.setdefault(kind, local)
-            self._require(f"type({local}).__name__ == {kind.__name__!r}")
+            self.classes.setdefault(kind, subject)
+            self._require(f"type({subject}).__name__ == {kind.__name__!r}")
 
     def _require(self, condition: str) -> None:
-        if condition != "None is None":
-            self.out.lines.append(f"_require({condition}, {condition!r})")
-
-    def _argument(self, parameter: Any, text: str) -> str:
-        text = self.text(_parse(text))
-        # Uncompiled, a Python float would raise on division by zero.
-        needs_cast = not isinstance(parameter, Buffer) and parameter.dtype.kind == "f"
-        if needs_cast and self.portable.derivative.target == "python":
-            return f"{self.constants.spell(parameter.dtype)}({text})"
-        return text
+        self.out.lines.append(f"_require({condition}, {condition!r})")
 
     # ---- expressions
 
@@ -237,14 +282,13 @@ class _Translator(ast.NodeTransformer):
             return _parse(self.live[node.id])
         if node.id not in self.host.values and node.id not in self.host.names.constants:
             return node
-        value = self.host.value(node.id)
+        value, label = self.host.value(node.id), self.labels.get(node.id, "")
         if isinstance(value, type) and value in self.classes:
             return _parse(f"type({self.classes[value]})")
-        label = self.labels.get(node.id, "")
-        text = self.constants.spell(value, label)
-        if label and isinstance(value, (np.ndarray, list, dict, tuple)):
+        if label and isinstance(value, (*_DATA, list, dict, tuple)):
             self.out.embedded.setdefault(label, describe(value))
-        return _parse(text)
+            return _parse(self.constants.named(value, label))
+        return _parse(self.constants.spell(value))
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         if ast.unparse(node.func) == "call_python":
@@ -252,74 +296,17 @@ class _Translator(ast.NodeTransformer):
         for position, named in enumerate(node.keywords):
             match named:
                 case ast.keyword(None, ast.Dict([ast.Constant(str(key))], [value])):
-                    if key.isidentifier():
-                        node.keywords[position] = ast.keyword(key, value)
+                    node.keywords[position] = (
+                        ast.keyword(key, value) if key.isidentifier() else named
+                    )
+        function = self.host.names.constants.get(ast.unparse(node.func))
+        if len(node.args) == 2 and getattr(function, "__module__", "") == operator.add.__module__:
+            left, right = map(self.visit, node.args)
+            if function is operator.getitem:
+                return ast.Subscript(left, right)
+            if isinstance(syntax := _SYNTAX.get(function, object)(), ast.operator):
+                return ast.BinOp(left, syntax, right)
+            if isinstance(syntax, ast.cmpop):
+                return ast.Compare(left, [syntax], [right])
+            return ast.Call(self.visit(node.func), [left, right], [])
         return self.generic_visit(node)
-
-    # ---- type hints
-
-    def _parameters(self) -> str:
-        """Without those whose default is data or a function: the module has that built in."""
-        example, kept = self.portable.example, []
-        given = self.signature.bind(*example.args, **example.keywords).arguments
-        is_shifted = False
-        for name, p in self.signature.parameters.items():
-            if name not in given:
-                is_shifted = True
-                continue
-            kind = max(p.kind, p.KEYWORD_ONLY) if is_shifted else p.kind
-            default = _Text(self.constants.spell(p.default)) if is_literal(p.default) else p.empty
-            if default is p.empty and kind < p.VAR_POSITIONAL:
-                kept = [earlier.replace(default=p.empty) for earlier in kept]
-            is_variadic = kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-            hint = _Text("Any" if is_variadic else self._hint(given[name]))
-            kept.append(inspect.Parameter(name, kind, default=default, annotation=hint))
-        return str(inspect.Signature(kept))
-
-    def _hint(self, value: Any) -> str:
-        if type(value) in (np.ndarray, np.memmap) and value.dtype.kind in "biufc":
-            return f"NDArray[{self.constants.spell(value.dtype)}]"
-        if type(value) is tuple:
-            return f"tuple[{', '.join(map(self._hint, value)) or '()'}]"
-        if type(value) in (list, dict):
-            columns = (value, value.values()) if type(value) is dict else (value,)
-            hints = [" | ".join(sorted(set(map(self._hint, c)))) or "Any" for c in columns]
-            return f"{type(value).__name__}[{', '.join(hints)}]"
-        is_plain = type(value) in (bool, int, float, complex, str) or isinstance(value, np.number)
-        return self.constants.spell(type(value)) if is_plain else "None" if value is None else "Any"
-
-    def _result_hint(self, node: ast.expr, outputs: dict[str, Any]) -> str:
-        def stand_in(part: ast.expr) -> Any:
-            match part:
-                case ast.Tuple(items):
-                    return tuple(map(stand_in, items))
-                case ast.List(items):
-                    return list(map(stand_in, items))
-                case ast.Dict(keys, items):
-                    return {
-                        self._frozen(k): stand_in(v) for k, v in zip(keys, items, strict=True) if k
-                    }
-                case ast.Name(name) if name in outputs:
-                    is_array = isinstance(result := outputs[name], Buffer)
-                    zeros = np.zeros(1, result.dtype if is_array else dtype_of(result))
-                    return zeros if is_array else zeros.item()
-                case ast.Call(ast.Name() as function, [ast.Name(name)]) if name in outputs:
-                    if isinstance(kind := self._frozen(function), type) and issubclass(
-                        kind, np.number
-                    ):
-                        return kind(0)
-                case ast.Constant(value):
-                    return value
-            return object()
-
-        return self._hint(stand_in(node))
-
-
-class _Text:
-    """Stands in a signature as its text."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-    def __repr__(self) -> str:
-        return self.text
