@@ -73,7 +73,9 @@ def _concatenate(parts: Any, /, axis: Any = 0, out: Any = None, *, dtype: Any = 
         whole = np.asarray(parts)
         result = whole.flatten() if axis is None else _join_stacked(whole, axis)
     else:
-        result = _join_listed(each(flattened, parts), 0) if axis is None else _join_listed(parts, axis)
+        result = (
+            _join_listed(each(flattened, parts), 0) if axis is None else _join_listed(parts, axis)
+        )
     return into(out, np.asarray(result, dtype))
 
 
@@ -145,7 +147,11 @@ def _append(arr: Any, values: Any, axis: Any = None) -> Any:
 def _position(index: Any, extent: Any, limit: Any) -> Any:
     """An index that may count from the end, as one from the start that is under `limit`."""
     position = index + extent * (index < 0)
-    if np.any((position < 0) | (position >= limit)) if np.ndim(index) else not 0 <= position < limit:
+    if (
+        np.any((position < 0) | (position >= limit))
+        if np.ndim(index)
+        else not 0 <= position < limit
+    ):
         raise IndexError("index is out of bounds for the axis")
     return position
 

@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from s2sad.frontend.registry import implements, method
-from s2sad.library.axes import along, axis_index, flattened, lying_along, peek, replaced, split_axis, window
+from s2sad.library.axes import (
+    along,
+    axis_index,
+    flattened,
+    lying_along,
+    peek,
+    replaced,
+    split_axis,
+    window,
+)
 from s2sad.library.basis import is_known, refuse, static, tabulate
 
 

@@ -51,7 +51,10 @@ def _lanes(a: Any, indices: Any, axis: int) -> tuple[Any, ...]:
 def _take_along_axis(arr: Any, indices: Any, axis: Any = -1) -> Any:
     a, axis = along(arr, axis)
     shape = _lanes(a, indices, axis)
-    a, chosen = np.broadcast_to(a, replaced(shape, axis, a.shape[axis])), np.broadcast_to(indices, shape)
+    a, chosen = (
+        np.broadcast_to(a, replaced(shape, axis, a.shape[axis])),
+        np.broadcast_to(indices, shape),
+    )
     return tabulate(shape, lambda *at: a[replaced(at, axis, chosen[at])])
 
 
@@ -191,7 +194,9 @@ def _select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if len(condlist) != len(choicelist) or len(condlist) == 0:
         raise ValueError("list of cases must be same length as list of conditions, and not empty")
     conditions, choices = tuple(condlist), tuple(choicelist)
-    dtype = np.result_type(default, *each(lambda c: c if np.isscalar(c) else np.asarray(c), choices))
+    dtype = np.result_type(
+        default, *each(lambda c: c if np.isscalar(c) else np.asarray(c), choices)
+    )
     return _first_that_holds(conditions, choices, np.asarray(default, dtype))
 
 
@@ -200,7 +205,9 @@ def _first_that_holds(conditions: Any, choices: Any, default: Any) -> Any:
         return default
     if np.asarray(conditions[0]).dtype != bool:
         raise TypeError("invalid entry in condlist: should be boolean ndarray")
-    return np.where(conditions[0], choices[0], _first_that_holds(conditions[1:], choices[1:], default))
+    return np.where(
+        conditions[0], choices[0], _first_that_holds(conditions[1:], choices[1:], default)
+    )
 
 
 @implements(np.ravel_multi_index)

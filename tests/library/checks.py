@@ -67,7 +67,9 @@ class Trial:
         with pytest.raises(error):
             self.plain(self.outputs, self.x, self.data)
         outputs = self.outputs
-        derivative = s2sad.differentiate(lambda x, d: (x[-1], outputs(x, d)), 0, True, target=self.target)
+        derivative = s2sad.differentiate(
+            lambda x, d: (x[-1], outputs(x, d)), 0, True, target=self.target
+        )
         with pytest.raises(error) as caught:
             derivative(self.x, self.data)
         assert not isinstance(caught.value, s2sad.S2sadError)
@@ -81,9 +83,14 @@ class Trial:
         (_, results), gradient = self.derivative(*args)
         for got, want in zip(results, expected, strict=True):
             assert np.asarray(got).dtype == np.asarray(want).dtype
-            assert_close(np.asarray(got, float), np.asarray(want, float), self.tolerance(1e-11, 2e-5))
+            assert_close(
+                np.asarray(got, float), np.asarray(want, float), self.tolerance(1e-11, 2e-5)
+            )
         for got, given in zip(gradient, self.x, strict=True):
-            assert (np.shape(got), np.asarray(got).dtype) == (np.shape(given), np.asarray(given).dtype)
+            assert (np.shape(got), np.asarray(got).dtype) == (
+                np.shape(given),
+                np.asarray(given).dtype,
+            )
         slopes = self.plain(central_differences, lambda *a: self.objective(*a)[0], args, (0,))
         assert_close(flat(gradient), flat(slopes), self.tolerance(2e-6, 2e-4))
         for now, then in zip(leaves(args), leaves(before), strict=True):
