@@ -17,8 +17,14 @@ if TYPE_CHECKING:
     from s2sad.api import value_and_grad as value_and_grad
     from s2sad.api import vjp as vjp
     from s2sad.api import vmap as vmap
+    from s2sad.checking.report import check as check
     from s2sad.derivative import Derivative as Derivative
     from s2sad.rules.constants import stop_gradient as stop_gradient
+    from s2sad.rules.custom import custom_jvp as custom_jvp
+    from s2sad.rules.custom import custom_vjp as custom_vjp
+    from s2sad.rules.implicit import fixed_point as fixed_point
+    from s2sad.rules.implicit import root as root
+    from s2sad.rules.symbolic import primitive as primitive
 
 __version__ = "0.1.0"
 
@@ -26,7 +32,11 @@ __version__ = "0.1.0"
 _NAMES_BY_MODULE = {
     "api": "differentiate value_and_grad jvp vjp hvp jacobian hessian vmap",
     "derivative": "Derivative",
+    "checking.report": "check",
     "rules.constants": "stop_gradient",
+    "rules.custom": "custom_jvp custom_vjp",
+    "rules.implicit": "fixed_point root",
+    "rules.symbolic": "primitive",
 }
 _HOMES = {name: home for home, names in _NAMES_BY_MODULE.items() for name in names.split()}
 _SUBMODULES = ("bridges", "distributed", "nn", "optim")

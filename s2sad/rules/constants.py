@@ -10,6 +10,7 @@ from s2sad.frontend.host import Recipe
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value, is_static, is_weak, number, number_dtype
+from s2sad.library.basis import operation
 from s2sad.transforms import trees
 
 T = TypeVar("T")
@@ -22,12 +23,21 @@ def stop_gradient(x: T) -> T:
 
 @registry.intrinsic(stop_gradient)
 def detached(t: Trace, x: Value) -> Value:
+    trees.refuse_objects(t, trees.flatten(t, x)[0], "stop_gradient cannot look inside a {}")
+    return detached_numbers(t, x)
+
+
+def detached_numbers(t: Trace, x: Value) -> Value:
+    """As `detached`, but leaves other objects as they are."""
     structure, leaves = trees.flatten(t, x)
-    trees.refuse_objects(t, structure, "stop_gradient cannot look inside a {}")
-    return trees.unflatten(t, structure, [detached_leaf(t, leaf) for leaf in leaves])
+    return trees.unflatten(t, structure, [_detached_leaf(t, leaf) for leaf in leaves])
 
 
-def detached_leaf(t: Trace, leaf: Value) -> Value:
+def grafted(t: Trace, value: Value, derivative_of: Value) -> Value:
+    return t.call(operation, "graft", value, derivative_of)
+
+
+def _detached_leaf(t: Trace, leaf: Value) -> Value:
     if is_static(leaf) or number_dtype(leaf).kind != "f":
         return leaf
 

@@ -44,11 +44,16 @@ def with_parameters(program: Program, more: Sequence[Operand | Buffer] = ()) -> 
     return Program(tuple(sorted(free, key=hash)), program.body, program.results)
 
 
-def traced(t: Trace, emit: Callable[[], Sequence[Operand | Buffer]]) -> Program:
-    """What `emit` emits, optimised, with what it returns as the results."""
-    with t.memory.trial(), t.b.within() as scope:
+def as_written(t: Trace, emit: Callable[[], Sequence[Operand | Buffer]]) -> Program:
+    """What `emit` emits, with what it returns as the results."""
+    with t.region() as scope:
         results = emit()
-    return pipeline.optimize(closed(t, scope.finish(), results))
+    return closed(t, scope.finish(), results)
+
+
+def traced(t: Trace, emit: Callable[[], Sequence[Operand | Buffer]]) -> Program:
+    """As `as_written`, and optimised."""
+    return pipeline.optimize(as_written(t, emit))
 
 
 def with_reverse(

@@ -107,7 +107,7 @@ def activate(arguments: Arguments, wrt: Wrt) -> Variables:
     if len(set(keys)) < len(keys):
         t.fail(ValueError("wrt names an argument twice"))
     structure, leaves = trees.flatten(t, tuple(arguments[key] for key in keys))
-    trees.refuse_objects(t, structure, "a {} cannot be differentiated")
+    trees.require_real(t, structure)
     found, copies = Variables(structure if isinstance(wrt, tuple) else structure.members[0]), []
     for position, leaf in enumerate(leaves):
         mark = t.site("input"), len(t.open_sites), wrt, position

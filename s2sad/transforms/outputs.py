@@ -60,6 +60,7 @@ def trace_call(
     arguments: Arguments,
     has_aux: bool = False,
     accept: Callable[[Trace, Value], Value] = lambda t, value: value,
+    trace: Callable[..., Program] = blocks.traced,
 ) -> Outputs:
     t = arguments.t
     flattened: list[tuple[trees.Structure, list[Value]]] = []
@@ -67,10 +68,10 @@ def trace_call(
     def emit() -> list[Operand | Buffer]:
         value, aux = _split_aux(t, arguments.call(), has_aux)
         flattened.extend(trees.flatten(t, part) for part in (accept(t, value), aux))
-        trees.refuse_objects(t, flattened[0][0], "a {} cannot be the result here")
+        trees.require_real(t, flattened[0][0])
         return [trees.to_ir(t, leaf) for _, leaves in flattened for leaf in leaves]
 
-    return Outputs(blocks.traced(t, emit), *flattened[0], *flattened[1])
+    return Outputs(trace(t, emit), *flattened[0], *flattened[1])
 
 
 def _split_aux(t: Trace, result: Value, has_aux: bool) -> tuple[Value, Value]:

@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from s2sad.frontend import arrays, containers, iteration, views
+from s2sad.frontend.host import complex_from
 from s2sad.frontend.layouts import Number
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
+    Complex,
     Dict,
     Instance,
     List,
     Rows,
     Value,
+    is_complex,
     is_weak,
     number,
     remake_tuple,
@@ -52,6 +55,17 @@ def built(function: Callable[..., Any], *args: Value) -> Built:
     return Built._make((function, *args))
 
 
+class _Parts:
+    """The kind of a complex value, whose leaves are its real and imaginary parts."""
+
+    def __new__(cls, real: Any, imag: Any) -> Any:
+        return complex_from(real, imag)
+
+    @staticmethod
+    def _make(parts: Iterable[Value]) -> Complex:
+        return Complex(*parts)
+
+
 def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
     leaves: list[Value] = []
 
@@ -61,6 +75,8 @@ def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
         if arrays.is_numeric(item):
             leaves.append(item)
             return Structure(LEAF)
+        if is_complex(item):
+            return Structure(_Parts, None, (visit(item.real), visit(item.imag)))
         if isinstance(item, tuple):
             return Structure(type(item), None, tuple(map(visit, item)))
         if isinstance(item, Instance) and dataclasses.is_dataclass(item.kind):
@@ -79,15 +95,33 @@ def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
     return visit(value), leaves
 
 
-def refuse_objects(t: Trace, structure: Structure, reason: str) -> None:
-    """An object or a complex number may hold real numbers that are not among the leaves."""
-    if structure.kind is OTHER and isinstance(structure.detail, (Instance, complex)):
-        t.refuse(
-            reason.format(getattr(structure.detail, "kind", complex).__name__),
-            "Use real numbers and arrays, or tuples, lists, dicts or dataclasses of them.",
-        )
+def parts_of(structure: Structure) -> Iterator[Structure]:
+    yield structure
     for member in structure.members:
-        refuse_objects(t, member, reason)
+        yield from parts_of(member)
+
+
+def others_in(structure: Structure) -> list[Value]:
+    return [part.detail for part in parts_of(structure) if part.kind is OTHER]
+
+
+def refuse_objects(t: Trace, structure: Structure, reason: str) -> None:
+    """An object may hold real numbers that are not among the leaves."""
+    for other in others_in(structure):
+        if isinstance(other, Instance):
+            t.refuse(
+                reason.format(other.kind.__name__),
+                "Use numbers and arrays, or tuples, lists, dicts or dataclasses of them.",
+            )
+
+
+def require_real(t: Trace, structure: Structure) -> None:
+    refuse_objects(t, structure, "a {} cannot be differentiated")
+    if any(part.kind is _Parts for part in parts_of(structure)):
+        t.refuse(
+            "a complex input or result cannot be differentiated",
+            "Pass or return its real and imaginary parts.",
+        )
 
 
 def flatten_like(t: Trace, structure: Structure, value: Value, what: str) -> list[Value]:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from s2sad.frontend import arrays, views
 from s2sad.frontend.host import Blocked
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, List, Value
+from s2sad.frontend.values import Array, List, Native, Value
 from s2sad.ir.effects import block_effects, effects
 from s2sad.ir.nodes import Block, Buffer, For, Let, Slab, Statement
 from s2sad.ir.operands import INT, Index, Var, dtype_of, variables
@@ -44,7 +44,7 @@ class Vectorised(Transformation):
                 for key, (structure, leaves) in batches.items():
                     items = [_item(t, leaf, item) for leaf in leaves]
                     arguments[key] = trees.unflatten(t, structure, items)
-                outputs = trace_call(arguments)
+                outputs = trace_call(_as_aux(arguments), has_aux=True)
         finally:
             t.open_sites.pop()
         results = outputs.program.results
@@ -59,7 +59,7 @@ class Vectorised(Transformation):
                     b.store(stack, (item,), result)
         independent = not block_effects(body).effectful
         b.emit(For(item, body + stores.finish(), 0, count, False, independent, location=b.location))
-        return trees.unflatten(t, outputs.structure, map(arrays.whole, stacks))
+        return trees.unflatten(t, outputs.aux_structure, map(arrays.whole, stacks))
 
     def _axes(self, arguments: Arguments) -> list[tuple[int | str, int]]:
         """One axis for all is also that of the keyword arguments, as in JAX."""
@@ -73,6 +73,11 @@ class Vectorised(Transformation):
         axes: dict[int | str, int | None] = dict(enumerate(self.in_axes))
         axes.update(zip(names, self.in_axes, strict=False))
         return [(key, axis) for key in keys if (axis := axes.get(key)) is not None]
+
+
+def _as_aux(arguments: Arguments) -> Arguments:
+    """Nothing of the result is differentiated here, so it may be whatever an aux may."""
+    return replace(arguments, function=Native(lambda t, /, *_, **__: (None, arguments.call())))
 
 
 def _batch(t: Trace, value: Value, axis: int) -> _Batch:

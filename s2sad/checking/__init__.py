@@ -1,0 +1,1 @@
+"""Compares derivatives with finite differences, and explains those that go wrong."""

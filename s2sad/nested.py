@@ -1,0 +1,47 @@
+"""Python's own nested containers of numbers and arrays."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+_NUMERIC = (int, float, np.number, np.bool_, np.ndarray)
+
+
+def _members(tree: Any) -> dict[Any, Any] | None:
+    if isinstance(tree, dict):
+        return tree
+    if dataclasses.is_dataclass(tree):
+        return {field.name: getattr(tree, field.name) for field in dataclasses.fields(tree)}
+    return dict(enumerate(tree)) if isinstance(tree, (tuple, list)) else None
+
+
+def paired_leaves(tree: Any, other: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each number or array with its path, and with what `other` has there; None covers all below."""
+    if (members := _members(tree)) is None:
+        if isinstance(tree, _NUMERIC) or hasattr(tree, "__array__"):
+            yield path, tree, other
+        return
+    others = None if other is None else _members(other) or other
+    for key, member in members.items():
+        step = f".{key}" if dataclasses.is_dataclass(tree) else f"[{key!r}]"
+        yield from paired_leaves(member, None if others is None else others[key], path + step)
+
+
+def map_leaves(change: Callable[[Any], Any], tree: Any) -> Any:
+    """Visits the leaves in the order of `paired_leaves`."""
+    if (members := _members(tree)) is None:
+        return change(tree) if any(paired_leaves(tree, None)) else tree
+    changed = {key: map_leaves(change, member) for key, member in members.items()}
+    if isinstance(tree, (tuple, list)):
+        return getattr(tree, "_make", type(tree))(changed.values())
+    if isinstance(tree, dict):
+        return changed
+    result = copy.copy(tree)
+    for name, value in changed.items():
+        object.__setattr__(result, name, value)
+    return result
