@@ -21,7 +21,7 @@ def _members(tree: Any) -> dict[Any, Any] | None:
 
 
 def paired_leaves(tree: Any, other: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
-    """Each number or array with its path, and with what `other` has there; None covers all below."""
+    """Each number or array with its path, and what `other` has there; None covers all below."""
     if (members := _members(tree)) is None:
         if isinstance(tree, _NUMERIC) or hasattr(tree, "__array__"):
             yield path, tree, other

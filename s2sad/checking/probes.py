@@ -1,6 +1,6 @@
 """A gradient that also reports where its infinities and NaNs began, and how large its adjoints are.
 
-The code is not optimised first, so that each variable and each operation of the user's is still there.
+The code is not optimised first, so that all the user's variables and operations are still there.
 """
 
 from __future__ import annotations
@@ -65,7 +65,8 @@ class Origin(Location):
 
     def describe(self) -> str:
         what = f"the {'derivative' if self.in_derivative else 'value'} of `{self.operation}`"
-        return f"{self.file}:{self.line}: {what if self.operation else 'a value read here'} is not finite\n    {self.text}"
+        what = what if self.operation else "a value that is read here"
+        return f"{self.file}:{self.line}: {what} is not finite\n    {self.text}"
 
 
 @dataclass(frozen=True)
@@ -153,7 +154,7 @@ def _marked_backward(both: Program, forward: Program) -> Program:
 
 
 def _in_cells(block: Block, named: set[Node]) -> Block:
-    """Passes each named number through a cell, so that its adjoint is read from a named one too."""
+    """Passes each named number through a cell, so that its adjoint is read from one too."""
 
     def through_cell(s: Statement) -> Block | None:
         if not isinstance(s, (Let, Load)) or s.var not in named:
@@ -213,7 +214,7 @@ class _Origins(Labelling):
 
 
 class _Sizes:
-    """Keeps the largest adjoint of each name, and in outermost loops also that of each iteration."""
+    """Keeps the largest adjoint of each name, and in outermost loops that of each iteration."""
 
     def __init__(self, b: Builder, names: list[str]) -> None:
         self.b, self.names = b, names

@@ -236,7 +236,7 @@ class ForwardCall(CustomCall):
 
     def _tangents(self, inputs: Values, outputs: Values, tangents: Values) -> list[Value]:
         """Of the result's arrays, for those of the free arguments."""
-        t, (fixed, free) = self.t, self.arguments(inputs)
+        fixed, free = self.arguments(inputs)
         args, result = self.merged(fixed, free), self.result.rebuilt(iter(outputs))
         given = self.free_args.derivative(tangents, inputs[len(outputs) :][: len(tangents)])
 

@@ -100,7 +100,7 @@ def _standalone(function: Function) -> CodeType:
     for parameter in ast.walk(arguments):
         if isinstance(parameter, ast.arg):
             parameter.annotation = None
-    definition = ast.FunctionDef(_NAME, arguments, list(body), [], None, None, [])
+    definition = ast.FunctionDef(name=_NAME, args=arguments, body=list(body), decorator_list=[])
     module = ast.Module([ast.copy_location(definition, node)], [])
     return compile(ast.fix_missing_locations(module), function.source.file, "exec")
 

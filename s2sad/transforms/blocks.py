@@ -61,7 +61,8 @@ def with_reverse(
 ) -> Program:
     """The program and its reverse. The results are its own, then the adjoints of the inputs."""
     program = with_parameters(program, [*inputs, *(seed for seed in seeds if seed is not None)])
-    passes = (take_snapshots, lambda p: plan_storage(reverse(p, inputs, seeds)))
+    # A rule can bring in parameters of its own.
+    passes = (take_snapshots, lambda p: with_parameters(plan_storage(reverse(p, inputs, seeds))))
     return pipeline.run(program, passes)
 
 
@@ -81,7 +82,8 @@ def push_forward(
 ) -> tuple[Operand | Buffer, ...]:
     """Emits the program with its tangents. Returns its results, then the tangents of `outputs`."""
     program = with_parameters(program, [*inputs, *tangents])
-    return spliced(t, pipeline.run(program, [lambda p: forward(p, inputs, tangents, outputs)]))
+    passes = [lambda p: with_parameters(forward(p, inputs, tangents, outputs))]
+    return spliced(t, pipeline.run(program, passes))
 
 
 def spliced(t: Trace, program: Program) -> tuple[Operand | Buffer, ...]:
