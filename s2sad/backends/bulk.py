@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from s2sad.ir.effects import effects
+from s2sad.ir.effects import effects, growing_buffers
 from s2sad.ir.nodes import (
     Alloc,
     Block,
@@ -11,13 +11,11 @@ from s2sad.ir.nodes import (
     For,
     Load,
     Program,
-    Reserve,
     Routine,
     Slab,
     Statement,
     Store,
     map_blocks,
-    walk,
 )
 from s2sad.ir.operands import Index, constant, identity, is_constant, variables
 from s2sad.ir.slices import perfect_nest
@@ -27,7 +25,7 @@ COPY = Routine("copy_into")
 
 
 def use_bulk_calls(program: Program) -> Program:
-    growing = {s.buffer for s in walk(program.body) if isinstance(s, Reserve)}
+    growing = growing_buffers(program.body)
     return program.with_body(_visit(program.body, growing))
 
 

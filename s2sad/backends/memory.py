@@ -6,26 +6,26 @@ from dataclasses import replace
 
 from s2sad.backends.bulk import CLEAR
 from s2sad.backends.threads import Parallel
-from s2sad.ir.effects import effects
+from s2sad.ir.effects import effects, growing_buffers
 from s2sad.ir.nodes import (
     Alloc,
     Block,
     Buffer,
     Call,
+    Let,
     Loop,
     Program,
-    Reserve,
     Slab,
     Statement,
     map_blocks,
-    walk,
 )
+from s2sad.ir.operands import INT
 from s2sad.ir.ranges import Ranges
 from s2sad.optimize.fusion import inner_variables
 
 
 def place_allocations(program: Program) -> Program:
-    growing = {s.buffer for s in walk(program.body) if isinstance(s, Reserve)}
+    growing = growing_buffers(program.body)
     return program.with_body(_hoist(_sink(program.body), growing, False))
 
 
@@ -55,12 +55,23 @@ def _hoist(block: Block, growing: set[Buffer], in_loop: bool) -> Block:
                     if repeats and isinstance(x, Alloc) and _can_leave(x, growing, varying):
                         result.append(replace(x, zeroed=False))
                         kept += [Call(CLEAR, (), (Slab(x.buffer),), location=x.location)] * x.zeroed
+                    elif repeats and isinstance(x, Let) and _is_fixed_size(x, varying):
+                        result.append(x)
+                        varying.discard(x.var)
                     else:
                         kept.append(x)
                 bodies.append(tuple(kept))
             s = s.with_blocks(*bodies)
         result.append(s)
     return tuple(result)
+
+
+def _is_fixed_size(s: Let, varying: set[object]) -> bool:
+    """Whether it works out an extent or a number of chunks that is the same in every iteration."""
+    if s.var.dtype != INT or not varying.isdisjoint(effects(s).uses):
+        return False
+    is_safe_division = s.op == "floordiv" and Ranges().nonnegative(s.args[1] - 1)
+    return is_safe_division or s.op in ("mul", "max", "chunk_count")
 
 
 def _can_leave(alloc: Alloc, growing: set[Buffer], varying: set[object]) -> bool:

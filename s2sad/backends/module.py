@@ -35,6 +35,7 @@ def reserved_names(program: Program) -> set[str]:
         "zeros",
         "grown",
         "parallel",
+        "own_part",
         "add",
         *(np.dtype(code).name for code in "bhiqBHIQfd"),
     }

@@ -11,7 +11,7 @@ import numpy as np
 
 from s2sad.backends.expressions import ATOM, Code, affine, joined, literal, operation
 from s2sad.backends.names import Names, is_free
-from s2sad.backends.threads import Parallel
+from s2sad.backends.threads import OwnPart, Parallel
 from s2sad.errors import Location
 from s2sad.ir.effects import block_effects, effects, mentions
 from s2sad.ir.nodes import (
@@ -266,6 +266,11 @@ class _Printer:
         self.line(
             f"{self.names.assign(buffer, 'a' if buffer.shape else 'v')} = {made}", quote=False
         )
+
+    def _ownpart(self, s: OwnPart) -> None:
+        total = self.element(s.total.buffer, s.total.prefix).text
+        given = f"{total}, {self.names.of[s.parts]}, {self.code(s.chunk).text}"
+        self.line(f"{self.names.assign(s.buffer)} = own_part({given})")
 
     def _store(self, s: Store) -> None:
         value = self.code(s.value) if s.index or s.combine else self.value(s.value)

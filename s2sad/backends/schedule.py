@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from s2sad.backends.bulk import use_bulk_calls
 from s2sad.backends.checkpoints import checkpoint_loops
+from s2sad.backends.columns import store_by_columns
 from s2sad.backends.memory import place_allocations
 from s2sad.backends.outer_products import batch_outer_products
 from s2sad.backends.stages import split_into_stages
@@ -25,6 +26,7 @@ _SERIAL: tuple[Pass, ...] = (
     checkpoint_loops,
     batch_outer_products,
     skip_zero_work,
+    store_by_columns,
     split_into_stages,
     run_in_wavefronts,
     *CLEAN,

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
-from s2sad.ir.effects import effects
-from s2sad.ir.nodes import Block, Buffer, Call, For, Let, Loop, Program, Slab, walk
+from s2sad.ir.effects import effects, growing_buffers
+from s2sad.ir.nodes import Alloc, Block, Buffer, Call, For, Let, Loop, Program, Routine, Slab, walk
 from s2sad.ir.operands import INT, Index, Var, is_constant, variables
 from s2sad.ir.ranges import Ranges
 from s2sad.ir.rewrite import Rewriter
@@ -40,7 +41,28 @@ class Parallel(Loop):
         return (self.chunks,)
 
 
+@dataclass(frozen=True, eq=False)
+class OwnPart(Alloc):
+    """Makes `buffer` the chunk's own share of a total: `total` itself, or a row of `parts`."""
+
+    total: Slab = field(kw_only=True)
+    parts: Buffer = field(kw_only=True)
+    chunk: Var = field(kw_only=True)
+
+    @property
+    def operands(self) -> tuple[Index, ...]:
+        return (*self.total.prefix, self.chunk)
+
+    @property
+    def updates(self) -> tuple[Slab, ...]:
+        return (self.total, Slab(self.parts))
+
+
+ADD_PARTS = Routine("add_parts")
+
+
 def use_threads(program: Program) -> Program:
+    growing = growing_buffers(program.body)
     weights = list(_weights(program.body, Counter(), 1))
 
     def visit(block: Block, around: Counter[Extent], repeated: bool) -> Block:
@@ -49,8 +71,9 @@ def use_threads(program: Program) -> Program:
             b.location = s.location
             if isinstance(s, For) and s.independent and _may_be_large(s, repeated):
                 own = _weights((s,), around, 1)
-                if not all(any(_dwarfs(other, x) for other in weights) for x in own):
-                    _split(b, s)
+                matters = not all(any(_dwarfs(other, x) for other in weights) for x in own)
+                if matters and (contended := _contended(s, growing)) is not None:
+                    _split(b, s, contended)
                     continue
             long = isinstance(s, Loop) and _is_long(s)
             inner = around + _extent(s) if isinstance(s, Loop) else around
@@ -114,60 +137,60 @@ def _work(b: Builder, block: Block, ranges: Ranges, varying: set[Var]) -> Index:
     return total
 
 
-def _contended(loop: For) -> dict[Buffer, str]:
-    """The buffers in which different iterations accumulate into one element, and how."""
+def _contended(loop: For, growing: set[Buffer]) -> dict[Slab, str] | None:
+    """Where iterations accumulate into one element, and how. None if chunks cannot share that."""
     accesses, found = Accesses((loop,)), {}
+    varying = inner_variables(loop) | {loop.var}
     for buffer in sorted(effects(loop).writes, key=hash):
-        uses = [use for use in accesses.of[buffer] if use.changes]
-        if all(use.kind == uses[0].kind in COMBINES for use in accesses.of[buffer]):
-            if any(accesses.carried(a, b, 0) for a in uses for b in uses):
-                found[buffer] = uses[0].kind
-        elif any(
-            a.kind in COMBINES and a.kind == b.kind and accesses.carried(a, b, 0)
-            for a in uses
-            for b in uses
-        ):
-            found[buffer] = ""
+        uses = accesses.of[buffer]
+        sums = [use for use in uses if use.kind in COMBINES]
+        if not any(accesses.carried(a, b, 0) for a in sums for b in sums):
+            continue
+        if any(use.kind != uses[0].kind for use in uses) or buffer in growing:
+            return None
+        if buffer.shape and uses[0].kind != "add":
+            return None
+        leading = takewhile(
+            lambda same: len(set(same)) == 1 and varying.isdisjoint(variables(same)),
+            zip(*(use.index[:-1] for use in uses), strict=True),
+        )
+        # Where the loop itself checks the indices, they cannot be used ahead of it.
+        guarded = effects(loop).raises or any(use.conditions for use in uses)
+        found[Slab(buffer, () if guarded else tuple(same[0] for same in leading))] = uses[0].kind
     return found
 
 
-def _split(b: Builder, loop: For) -> None:
-    contended = _contended(loop)
-    if not all(contended.values()):
-        b.emit(loop)
-        return
-    trips, private = loop.stop - loop.start, sum(b.size(buffer.shape) for buffer in contended)
+def _split(b: Builder, loop: For, contended: dict[Slab, str]) -> None:
+    cells = {slab.buffer: combine for slab, combine in contended.items() if not slab.shape}
+    arrays = [slab for slab in contended if slab.shape]
+    trips, private = loop.stop - loop.start, sum(b.size(slab.shape) for slab in arrays)
     work = _work(b, (loop,), Ranges(), inner_variables(loop) | {loop.var})
     share = _WORK_PER_CHUNK + (0 if is_constant(private) else private * _WORK_PER_PRIVATE_ELEMENT)
-    chunks = Var(INT, "chunks", 1)
+    chunks, chunk = Var(INT, "chunks", 1), Var(INT, "chunk")
     b.emit(Let(chunks, "chunk_count", (b.let("floordiv", work, share), trips), location=b.location))
-    parts = {
-        x: b.alloc(x.dtype, (chunks, *x.shape), f"{x.name or 'total'}_parts") for x in contended
-    }
-    chunk = Var(INT, "chunk")
+
+    def parts_of(buffer: Buffer, shape: tuple[Index, ...]) -> Buffer:
+        return b.alloc(buffer.dtype, shape, f"{buffer.name or 'total'}_parts")
+
+    totals = {cell: parts_of(cell, (chunks,)) for cell in cells}
+    parts = {slab: parts_of(slab.buffer, (chunks - 1, *slab.shape)) for slab in arrays}
     with b.within() as body:
         own = Rewriter()
-        for buffer, combine in contended.items():
-            if buffer.shape:
-                own.buffers[buffer] = lambda i, part=parts[buffer]: (part, (chunk, *i))  # type: ignore[misc]
-            else:
-                own.rename(buffer, b.alloc(buffer.dtype, (), buffer.name))
-            b.fill(own.anything(Slab(buffer)), neutral(combine, buffer))
+        for slab, rows in parts.items():
+            part, skip = Buffer(rows.dtype, slab.shape, f"own_{slab.buffer.name}"), len(slab.prefix)
+            b.emit(OwnPart(part, total=slab, parts=rows, chunk=chunk))
+            own.buffers[slab.buffer] = lambda i, part=part, skip=skip: (part, i[skip:])  # type: ignore[misc]
+        for cell, combine in cells.items():
+            own.rename(cell, b.alloc(cell.dtype, (), cell.name))
+            b.store(own.anything(cell), (), neutral(combine, cell))
         ends = [b.let("floordiv", b.let("mul", trips, c), chunks) for c in (chunk, chunk + 1)]
-        b.emit(
-            replace(
-                loop,
-                start=loop.start + ends[0],
-                stop=loop.start + ends[1],
-                body=own.block(loop.body),
-            )
-        )
-        for buffer in contended:
-            if not buffer.shape:
-                b.store(parts[buffer], (chunk,), b.load(own.anything(buffer)))
+        start, stop = (loop.start + end for end in ends)
+        b.emit(replace(loop, start=start, stop=stop, body=own.block(loop.body)))
+        for cell, column in totals.items():
+            b.store(column, (chunk,), b.load(own.anything(cell)))
     b.emit(Parallel(chunk, body.finish(), chunks, location=loop.location))
-    if contended:
+    b.emit(*(Call(ADD_PARTS, (Slab(parts[s]),), (s,), location=b.location) for s in arrays))
+    if cells:
         with b.loop(chunks, independent=False) as c:
-            for buffer, combine in contended.items():
-                with b.loops(buffer.shape) as index:
-                    b.store(buffer, index, b.load(parts[buffer], (c, *index)), combine)
+            for cell, combine in cells.items():
+                b.store(cell, (), b.load(totals[cell], (c,)), combine)

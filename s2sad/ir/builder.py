@@ -109,6 +109,8 @@ class Builder:
                 ranges.bound(var, *((None, arg) if op == "min" else (arg, None)))
             if op == "min" and all(natural):
                 ranges.bound(var, 0)
+            if op == "max" and any(is_constant(arg) and arg >= 0 for arg in args):
+                var.minimum = 0
         elif op == "mod" and ranges.nonnegative(args[1] - 1):
             ranges.bound(var, 0, args[1] - 1)
         elif op == "floordiv":

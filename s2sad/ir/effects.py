@@ -20,6 +20,7 @@ from s2sad.ir.nodes import (
     Store,
     Swap,
     While,
+    walk,
 )
 from s2sad.ir.operands import Index, Var, variables
 
@@ -40,9 +41,16 @@ def touches(statement: Statement) -> Iterator[tuple[Buffer, tuple[Index, ...], s
         for buffer in (statement.first, statement.second):
             yield buffer, (), READ
             yield buffer, (), WRITE
+    elif updated := statement.updates:
+        yield from ((slab.buffer, slab.prefix, kind) for slab in updated for kind in (READ, WRITE))
     elif isinstance(statement, Call):
         yield from ((p.buffer, p.prefix, READ) for p in statement.inputs if isinstance(p, Slab))
         yield from ((p.buffer, p.prefix, WRITE) for p in statement.outputs)
+
+
+def growing_buffers(block: Block) -> set[Buffer]:
+    """Those whose `shape` is only where they start."""
+    return {s.buffer for s in walk(block) if isinstance(s, Reserve)}
 
 
 def mentions(statement: Statement) -> list[Var | Buffer]:

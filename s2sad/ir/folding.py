@@ -57,6 +57,8 @@ def _select(b: Builder, test: Operand, yes: Operand, no: Operand) -> Operand | N
         return yes
     if negated := b.made_by(test, "not"):
         return b.let("select", negated[0], no, yes)
+    if yes is test or no is test:
+        return b.let("or", test, no) if yes is test else b.let("and", test, yes)
     if no is False:
         return b.let("and", test, yes)
     return b.let("or", test, no) if yes is True else None

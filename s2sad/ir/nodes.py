@@ -75,6 +75,11 @@ class Statement:
         """The scalars that the statement itself reads, apart from those in its blocks."""
         return ()
 
+    @property
+    def updates(self) -> tuple[Slab, ...]:
+        """For a backend's own statements: the memory that it may both read and write."""
+        return ()
+
 
 Block: TypeAlias = tuple[Statement, ...]
 

@@ -113,6 +113,8 @@ class _Simplifier(Rewriter):
             elif isinstance(s, Check):
                 self._check(s)
             else:
+                if isinstance(s, Alloc) and not s.buffer.shape:
+                    s = replace(s, zeroed=True)  # as speculation may read it
                 self.b.emit(s := self.statement(s))
                 self._forget(effects(s).writes)
                 if isinstance(s, Alloc) and s.zeroed:
@@ -221,8 +223,7 @@ class _Simplifier(Rewriter):
             self.run(s.then if condition else s.otherwise)
             return
         if all(map(_is_speculable, s.then + s.otherwise)):
-            for arm, holds in ((s.then, True), (s.otherwise, False)):
-                self._speculate(arm, condition if holds else b.let("not", condition))
+            self._speculate(s, condition)
             return
         arms = []
         for arm, holds in ((s.then, True), (s.otherwise, False)):
@@ -234,17 +235,20 @@ class _Simplifier(Rewriter):
         if any(arms):
             b.emit(If(condition, *arms, location=s.location))
 
-    def _speculate(self, arm: Block, condition: Operand) -> None:
-        b = self.b
-        for s in arm:
-            if isinstance(s, Let):
-                self._let(s)
-                continue
-            assert isinstance(s, Store)
-            cell = self.anything(s.buffer)
-            old = self._known(cell, ())
-            old = b.load(cell) if old is None else old
-            self._store(cell, (), b.let("select", condition, self.operand(s.value), old), None)
+    def _speculate(self, s: If, condition: Operand) -> None:
+        stored: list[dict[Buffer, Operand]] = [{}, {}]
+        for arm, values in zip(s.blocks, stored, strict=True):
+            for x in arm:
+                if isinstance(x, Store):
+                    values[x.buffer] = self.operand(x.value)
+                else:
+                    self.run((x,))
+        for cell in stored[0] | stored[1]:
+            old = Var(cell.dtype)
+            if not all(cell in values for values in stored):
+                self._load(Load(old, cell))
+            chosen = (values.get(cell, self.operand(old)) for values in stored)
+            self._store(self.anything(cell), (), self.b.let("select", condition, *chosen), None)
 
 
 def _is_speculable(s: Statement) -> bool:
