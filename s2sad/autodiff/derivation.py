@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
@@ -10,7 +11,13 @@ Tree = Any  # a number, "x", "y", "r", or [operation, *operands]
 
 x, y = sp.symbols("x y", real=True)
 r = sp.Symbol("r", real=True)  # the result, which the forward pass has already computed
-expit, polygamma, chain, powi, power = map(sp.Function, "expit polygamma chain powi power".split())
+expit, chain, powi, power = map(sp.Function, "expit chain powi power".split())
+_BESSEL = {"j": sp.besselj, "y": sp.bessely, "i": sp.besseli, "k": sp.besselk}
+
+
+def _routine(name: str, *args: Any) -> sp.Expr:
+    return sp.Function(f"scipy_{name}")(*args)
+
 
 DEFINITIONS: dict[str, sp.Expr] = {
     "add": x + y,
@@ -37,15 +44,31 @@ DEFINITIONS: dict[str, sp.Expr] = {
     "arctan2": sp.atan2(x, y),
     "erf": sp.erf(x),
     "erfc": sp.erfc(x),
+    "erfcx": sp.exp(x**2) * sp.erfc(x),
     "gammaln": sp.loggamma(x),
     "digamma": sp.polygamma(0, x),
     "polygamma": sp.polygamma(x, y),
     **{name: getattr(sp, name)(x) for name in "sin cos tan sinh cosh tanh".split()},
     **{f"arc{name}": getattr(sp, f"a{name}")(x) for name in "sin cos tan sinh cosh tanh".split()},
+    "scipy_gamma": sp.gamma(x),
+    "scipy_erfinv": sp.erfinv(x),
+    "scipy_erfcinv": sp.erfcinv(x),
+    "scipy_dawsn": sp.sqrt(sp.pi) / 2 * sp.exp(-(x**2)) * sp.erfi(x),
+    "scipy_expi": sp.Ei(x),
+    "scipy_exp1": sp.expint(1, x),
+    "scipy_beta": sp.beta(x, y),
+    "scipy_binom": sp.binomial(x, y),
+    "scipy_poch": sp.gamma(x + y) / sp.gamma(x),
+    **{f"scipy_{kind}{n}": bessel(n, x) for kind, bessel in _BESSEL.items() for n in (0, 1)},
+    **{f"scipy_{kind}v": bessel(x, y) for kind, bessel in _BESSEL.items()},
+    **{f"scipy_i{n}e": sp.besseli(n, x) * sp.exp(-abs(x)) for n in (0, 1)},
+    **{f"scipy_k{n}e": sp.besselk(n, x) * sp.exp(x) for n in (0, 1)},
+    "scipy_ive": sp.besseli(x, y) * sp.exp(-abs(y)),
+    "scipy_kve": sp.besselk(x, y) * sp.exp(y),
 }
 
 # Forms that stay accurate where the derived ones overflow, cancel or divide by zero.
-# A test proves each equal to the derived one. None marks an operand that is always an integer.
+# A test proves each equal to the derived one. None marks an operand that has no derivative.
 STABLE: dict[tuple[str, int], sp.Expr | None] = {
     ("div", 1): -r / y,
     ("powi", 0): y * powi(x, y - 1),
@@ -58,6 +81,21 @@ STABLE: dict[tuple[str, int], sp.Expr | None] = {
     ("expit", 0): r * expit(-x),
     ("polygamma", 0): None,
     ("arccosh", 0): 1 / (sp.sqrt(x - 1) * sp.sqrt(x + 1)),
+    ("arcsin", 0): 1 / sp.sqrt((1 - x) * (1 + x)),
+    ("arccos", 0): -1 / sp.sqrt((1 - x) * (1 + x)),
+    ("arctanh", 0): 1 / ((1 - x) * (1 + x)),
+    ("scipy_poch", 0): r * (sp.digamma(x + y) - sp.digamma(x)),
+    ("scipy_poch", 1): r * sp.digamma(x + y),
+    ("erfcx", 0): 2 * x * r - 2 / sp.sqrt(sp.pi),
+    ("scipy_dawsn", 0): 1 - 2 * x * r,
+    ("scipy_exp1", 0): -sp.exp(-x) / x,
+    **{(f"scipy_{name}", 0): None for name in "jv yv iv kv ive kve".split()},
+    ("scipy_i0e", 0): _routine("i1e", x) - sp.sign(x) * r,
+    ("scipy_i1e", 0): (_routine("i0e", x) + _routine("ive", 2, x)) / 2 - sp.sign(x) * r,
+    ("scipy_k0e", 0): r - _routine("k1e", x),
+    ("scipy_k1e", 0): r - _routine("k0e", x) - r / x,
+    ("scipy_ive", 1): (_routine("ive", x - 1, y) + _routine("ive", x + 1, y)) / 2 - sp.sign(y) * r,
+    ("scipy_kve", 1): r - (_routine("kve", x - 1, y) + _routine("kve", x + 1, y)) / 2,
 }
 
 
@@ -106,8 +144,14 @@ def to_tree(e: sp.Expr) -> Tree:
         if e.exp == sp.Rational(1, 2):
             return ["sqrt", base]
         return ["powi" if e.exp.is_Integer else "power", base, to_tree(e.exp)]
-    name = {"Abs": "abs", "loggamma": "gammaln"}.get(type(e).__name__, type(e).__name__)
-    if name == "polygamma" and e.args[0] == 0:
-        return ["digamma", to_tree(e.args[1])]
-    is_inverse = name.startswith("a") and f"arc{name[1:]}" in DEFINITIONS
-    return [f"arc{name[1:]}" if is_inverse else name, *map(to_tree, e.args)]
+    op, operands = next(_operations_like(e), (type(e).__name__, e.args))
+    return [op, *map(to_tree, operands)]
+
+
+def _operations_like(call: sp.Expr) -> Iterator[tuple[str, list[sp.Expr]]]:
+    """The operations that are defined as this call, with their operands, the narrowest first."""
+    for op, definition in sorted(DEFINITIONS.items(), key=lambda item: len(item[1].free_symbols)):
+        if definition.func == call.func and len(definition.args) == len(call.args):
+            pairs = list(zip(definition.args, call.args, strict=True))
+            if all(formal.is_Symbol or formal == actual for formal, actual in pairs):
+                yield op, [actual for formal, actual in pairs if formal.is_Symbol]

@@ -84,10 +84,18 @@ for _name in (
     "arccos arctan arctan2 sinh cosh tanh arcsinh arccosh arctanh"
 ).split():
     OPS[_name] = Op(getattr(np, _name), cost=20)
-for _name in "erf erfc expit".split():
+for _name in "erf erfc erfcx expit".split():
     OPS[_name] = Op(_special(_name), cost=20)
 for _name in "gammaln digamma polygamma".split():
     OPS[_name] = Op(_special(_name), cost=60)
+
+# Calls of SciPy's compiled code. The prefix leaves names such as `k1` and `gamma` to the user.
+SCIPY_ROUTINES = (
+    "j0 j1 y0 y1 i0 i1 k0 k1 i0e i1e k0e k1e jv yv iv kv ive kve "
+    "gamma beta binom poch erfinv erfcinv dawsn expi exp1"
+).split()
+for _name in SCIPY_ROUTINES:
+    OPS[f"scipy_{_name}"] = Op(_special(_name), cost=100)
 
 COMMUTATIVE = frozenset(
     {"add", "mul", "product", "chain", "and", "or", "xor", "eq", "ne", "min", "max"}

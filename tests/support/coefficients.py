@@ -41,9 +41,17 @@ def scaled_erfcx(t):
     return (1 + 2 * x) * mp.exp(x * x) * mp.erfc(x) - 1
 
 
+def stirling_error(x):
+    return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
+def digamma_error(x):
+    return mp.log(x) - 1 / (2 * x) - mp.digamma(x)
+
+
 def tables():
     """By name: what the table stands for, and its numbers in each precision."""
-    log_range, angle_range = [0, 0.02944], [0, 0.79**2]
+    log_range, angle_range, far_range = [0, 0.02944], [0, 0.79**2], [0, 1 / 64]
     return {
         "LN2_PARTS": ("log(2)", parts(mp.log(2), 2, spare_bits=11)),
         "LOG10_E_PARTS": ("1 / log(10)", parts(1 / mp.log(10), 2)),
@@ -80,6 +88,18 @@ def tables():
         "ERFCX_SERIES": (
             "(1 + 2x) erfcx(x) = 1 + P((x - 3) / (x + 3))",
             series(scaled_erfcx, [-1, 1 - 1e-12], (12, 26)),
+        ),
+        "GAMMALN_SERIES": (
+            "gammaln(2 + u) = u P(u)",
+            series(lambda u: mp.loggamma(2 + u) / u, [-0.5, 0.5], (8, 18)),
+        ),
+        "STIRLING_SERIES": (
+            "gammaln(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x**2) / x",
+            series(of_square(lambda w: stirling_error(1 / w) / w), far_range, (2, 5)),
+        ),
+        "DIGAMMA_SERIES": (
+            "digamma(x) = log(x) - 1 / (2x) - P(1 / x**2) / x**2",
+            series(of_square(lambda w: digamma_error(1 / w) / w**2), far_range, (2, 6)),
         ),
     }
 

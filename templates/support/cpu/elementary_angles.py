@@ -3,7 +3,7 @@
 import numpy as np
 
 from .arithmetic import copysign, isinf, signbit, sqrt
-from .elementary_formulas import either, estrin, fma, libm_where, scalar_formula
+from .elementary_formulas import either, estrin, fma, rarely, scalar_formula
 from .elementary_tables import ARCTAN_SERIES, COS_SERIES, HALF_PI_PARTS, SIN_SERIES
 
 
@@ -28,15 +28,23 @@ def is_huge_angle(x):
     return abs(x) > x.pick(2.0**16, 2.0**40)
 
 
+def libm_sin(x):
+    return x.call("sin", x)
+
+
+def libm_cos(x):
+    return x.call("cos", x)
+
+
 @scalar_formula
 def sin(x):
-    return libm_where(is_huge_angle(x), "sin", x, turned_sine(*quarter_turns(x)))
+    return rarely(is_huge_angle(x), libm_sin, x, turned_sine(*quarter_turns(x)))
 
 
 @scalar_formula
 def cos(x):
     turns, sine, cosine = quarter_turns(x)
-    return libm_where(is_huge_angle(x), "cos", x, turned_sine(turns + 1, sine, cosine))
+    return rarely(is_huge_angle(x), libm_cos, x, turned_sine(turns + 1, sine, cosine))
 
 
 @scalar_formula

@@ -108,32 +108,36 @@ def estrin(x, table):
     return terms[0]
 
 
-def libm_where(is_rare, name, x, usual):
-    """The C library's function of x where `is_rare`, and otherwise `usual`.
+def vector_variant(scalar, lanes):
+    """Applies `scalar` to each lane if the mask has any set. Returns LLVM's name for that."""
+    vector = llvm.VectorType(scalar.args[0].type, lanes)
+    signature = llvm.FunctionType(vector, [vector, llvm.VectorType(llvm.IntType(1), lanes)])
+    variant = llvm.Function(scalar.module, signature, f"{scalar.name}.x{lanes}")
+    variant.linkage = "weak_odr"  # kept, although nothing calls it yet
+    builder, (values, mask) = llvm.IRBuilder(variant.append_basic_block()), variant.args
+    mask = builder.bitcast(mask, llvm.IntType(lanes))
+    with builder.if_then(builder.icmp_unsigned("==", mask, mask.type(0)), likely=True):
+        builder.ret(values)
+    for lane in map(llvm.IntType(32), range(lanes)):
+        result = builder.call(scalar, [builder.extract_element(values, lane)])
+        values = builder.insert_element(values, result, lane)
+    builder.ret(values)
+    return f"_ZGV_LLVM_M{lanes}v_{scalar.name}({variant.name})"
+
+
+def rarely(is_rare, formula, x, usual):
+    """`formula(x)` where `is_rare`, and otherwise `usual`, at almost no cost for the formula.
 
     A call would stop LLVM from vectorising the loop, unless the function has vector variants.
-    These return at once if no lane needs them.
     """
-    builder, module, suffix = x.builder, x.builder.module, x.pick("f32", "f64")
-    rare = get_or_insert_function(module, llvm.FunctionType(x.type, [x.type]), f"{name}.{suffix}")
+    builder, name = x.builder, f"{formula.__name__}.{x.type}"
+    rare = get_or_insert_function(builder.module, llvm.FunctionType(x.type, [x.type]), name)
     if rare.is_declaration:
-        body, variants = llvm.IRBuilder(rare.append_basic_block()), []
-        body.ret(Register(body, rare.args[0]).call(name, Register(body, rare.args[0])).value)
-        for lanes in x.pick((4, 8, 16), (2, 4, 8)):
-            vector, mask = llvm.VectorType(x.type, lanes), llvm.VectorType(llvm.IntType(1), lanes)
-            signature = llvm.FunctionType(vector, [vector, mask])
-            variant = llvm.Function(module, signature, f"{rare.name}.x{lanes}")
-            variant.linkage = "weak_odr"  # kept, although nothing calls it yet
-            body = llvm.IRBuilder(variant.append_basic_block())
-            wanted = body.bitcast(variant.args[1], llvm.IntType(lanes))
-            with body.if_then(body.icmp_unsigned("==", wanted, wanted.type(0)), likely=True):
-                body.ret(variant.args[0])
-            signature = llvm.FunctionType(vector, [vector])
-            function = llvm.Function(module, signature, f"llvm.{name}.v{lanes}{suffix}")
-            body.ret(body.call(function, variant.args[:1]))
-            variants.append(f"_ZGV_LLVM_M{lanes}v_{rare.name}({variant.name})")
+        body = llvm.IRBuilder(rare.append_basic_block())
+        body.ret(formula(Register(body, rare.args[0])).value)
         rare.linkage = "weak_odr"
-        listing = f'"vector-function-abi-variant"="{",".join(variants)}"'
+        variants = ",".join(vector_variant(rare, n) for n in x.pick((4, 8, 16), (2, 4, 8)))
+        listing = f'"vector-function-abi-variant"="{variants}"'
         for attribute in ("noinline", "nounwind", "readnone", "willreturn", listing):
             set.add(rare.attributes, attribute)  # llvmlite's own `add` knows only some of these
     start = builder.block

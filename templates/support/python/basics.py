@@ -43,7 +43,6 @@ from numpy import (
     trunc,
     zeros,
 )
-from scipy.special import digamma, erf, erfc, expit, gammaln
 
 
 def kernel(function):
@@ -65,12 +64,6 @@ def chain(a, b):
 
 def int_power(base, exponent):
     return np.power(base, exponent)
-
-
-def polygamma(order, x):
-    from scipy import special
-
-    return np.result_type(x).type(special.polygamma(int(order), x))
 
 
 def clear(array):
