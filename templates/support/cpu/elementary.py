@@ -1,7 +1,7 @@
 """Exponentials, logarithms, powers and hyperbolic functions, within 4 ulp in both precisions."""
 
 import numpy as np
-from llvmlite import ir as llvm
+from llvmlite import ir as llvm_ir
 
 from .arithmetic import copysign, floor, isfinite, isinf, signbit, sqrt
 from .elementary_formulas import either, estrin, fma, scalar_formula
@@ -97,7 +97,9 @@ def split_normal(x):
     digits, root_half = x.pick((23, 0x3F3504F3), (52, 0x3FE6A09E667F3BCD))
     bits = x.reinterpreted()
     k = bits.apply("ashr", bits - root_half, digits)
-    narrow = k.builder.trunc(k.value, llvm.IntType(32))  # more processors convert these in vectors
+    narrow = k.builder.trunc(
+        k.value, llvm_ir.IntType(32)
+    )  # more processors convert these in vectors
     return k.emit("sitofp", narrow, x.type), (bits - (k << digits)).reinterpreted()
 
 

@@ -5,7 +5,7 @@ no branches, which lets LLVM vectorise the loop around it, and no operation that
 so vector and scalar code give the same bits.
 """
 
-from llvmlite import ir as llvm
+from llvmlite import ir as llvm_ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -17,7 +17,7 @@ class Register:
 
     def __init__(self, builder, value):
         self.builder, self.value, self.type = builder, value, value.type
-        self.is_float = not isinstance(value.type, llvm.IntType)
+        self.is_float = not isinstance(value.type, llvm_ir.IntType)
 
     def pick(self, single, double):
         return single if str(self.type) in ("float", "i32") else double
@@ -39,14 +39,14 @@ class Register:
         return self.emit(instruction, relation, self.value, self.operand(other))
 
     def call(self, name, *args, **options):
-        signature = llvm.FunctionType(self.type, [self.type] * len(args))
+        signature = llvm_ir.FunctionType(self.type, [self.type] * len(args))
         function = self.builder.module.declare_intrinsic(f"llvm.{name}", [self.type], signature)
         return self.emit("call", function, [self.operand(arg) for arg in args], **options)
 
     def reinterpreted(self):
         """The bits of a float as an integer, or the reverse."""
-        integer = llvm.IntType(self.pick(32, 64))
-        real = self.pick(llvm.FloatType(), llvm.DoubleType())
+        integer = llvm_ir.IntType(self.pick(32, 64))
+        real = self.pick(llvm_ir.FloatType(), llvm_ir.DoubleType())
         return self.emit("bitcast", self.value, integer if self.is_float else real)
 
     # fmt: off
@@ -110,15 +110,17 @@ def estrin(x, table):
 
 def vector_variant(scalar, lanes):
     """Applies `scalar` to each lane if the mask has any set. Returns LLVM's name for that."""
-    vector = llvm.VectorType(scalar.args[0].type, lanes)
-    signature = llvm.FunctionType(vector, [vector, llvm.VectorType(llvm.IntType(1), lanes)])
-    variant = llvm.Function(scalar.module, signature, f"{scalar.name}.x{lanes}")
+    vector = llvm_ir.VectorType(scalar.args[0].type, lanes)
+    signature = llvm_ir.FunctionType(
+        vector, [vector, llvm_ir.VectorType(llvm_ir.IntType(1), lanes)]
+    )
+    variant = llvm_ir.Function(scalar.module, signature, f"{scalar.name}.x{lanes}")
     variant.linkage = "weak_odr"  # kept, although nothing calls it yet
-    builder, (values, mask) = llvm.IRBuilder(variant.append_basic_block()), variant.args
-    mask = builder.bitcast(mask, llvm.IntType(lanes))
+    builder, (values, mask) = llvm_ir.IRBuilder(variant.append_basic_block()), variant.args
+    mask = builder.bitcast(mask, llvm_ir.IntType(lanes))
     with builder.if_then(builder.icmp_unsigned("==", mask, mask.type(0)), likely=True):
         builder.ret(values)
-    for lane in map(llvm.IntType(32), range(lanes)):
+    for lane in map(llvm_ir.IntType(32), range(lanes)):
         result = builder.call(scalar, [builder.extract_element(values, lane)])
         values = builder.insert_element(values, result, lane)
     builder.ret(values)
@@ -131,9 +133,9 @@ def rarely(is_rare, formula, x, usual):
     A call would stop LLVM from vectorising the loop, unless the function has vector variants.
     """
     builder, name = x.builder, f"{formula.__name__}.{x.type}"
-    rare = get_or_insert_function(builder.module, llvm.FunctionType(x.type, [x.type]), name)
+    rare = get_or_insert_function(builder.module, llvm_ir.FunctionType(x.type, [x.type]), name)
     if rare.is_declaration:
-        body = llvm.IRBuilder(rare.append_basic_block())
+        body = llvm_ir.IRBuilder(rare.append_basic_block())
         body.ret(formula(Register(body, rare.args[0])).value)
         rare.linkage = "weak_odr"
         variants = ",".join(vector_variant(rare, n) for n in x.pick((4, 8, 16), (2, 4, 8)))

@@ -4,7 +4,7 @@ import re
 
 import llvmlite.binding
 import numba.extending
-from llvmlite import ir as llvm
+from llvmlite import ir as llvm_ir
 from numba.core.cgutils import get_or_insert_function
 from scipy.special import cython_special
 
@@ -23,9 +23,9 @@ def scipy_routine(name):
     llvmlite.binding.add_symbol(f"s2sad_{name}", address)
 
     def formula(*args):
-        builder, double = args[0].builder, llvm.DoubleType()
-        values = [*(builder.fpext(x.value, double) for x in args), llvm.IntType(32)(0)]
-        signature = llvm.FunctionType(double, [value.type for value in values])
+        builder, double = args[0].builder, llvm_ir.DoubleType()
+        values = [*(builder.fpext(x.value, double) for x in args), llvm_ir.IntType(32)(0)]
+        signature = llvm_ir.FunctionType(double, [value.type for value in values])
         routine = get_or_insert_function(builder.module, signature, f"s2sad_{name}")
         return args[0].emit("fptrunc", builder.call(routine, values), args[0].type)
 
