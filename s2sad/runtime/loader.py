@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-import importlib.util
+import linecache
 import sys
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
+
+import numba
 
 from s2sad import cache
 from s2sad.ir.nodes import Buffer
@@ -14,22 +16,19 @@ from s2sad.ir.operands import Var
 
 
 def import_text(text: str) -> ModuleType:
-    """Numba's own cache cannot go stale, because any change to the text changes the file's name."""
+    """The module is run from the text, so a damaged file cannot harm it."""
     name = f"s2sad_{cache.digest(text)}"
     if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(
-            name, path := cache.stored(f"{name}.py", text)
-        )
-        assert spec is not None
-        module = importlib.util.module_from_spec(spec)
+        module = ModuleType(name)
+        module.__file__ = path = str(cache.stored(f"{name}.py", text))
+        # For tracebacks and pdb, also where the file could not be written or is later removed.
+        linecache.cache[path] = len(text), None, text.splitlines(keepends=True), path
         exec(compile(text, path, "exec"), vars(module))
         sys.modules[name] = module
     return sys.modules[name]
 
 
 def numba_types(parameters: Sequence[Var | Buffer]) -> tuple[Any, ...]:
-    import numba
-
     def type_of(parameter: Var | Buffer) -> Any:
         scalar = numba.from_dtype(parameter.dtype)
         if isinstance(parameter, Var):

@@ -3,74 +3,86 @@
 from __future__ import annotations
 
 import inspect
-import threading
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
 from s2sad.frontend.host import Names
-from s2sad.runtime.specialise import deep_stack, specialise
+from s2sad.runtime.compiling import compiling
+from s2sad.runtime.specialise import specialise
 from s2sad.runtime.variant import Variant
 
-if TYPE_CHECKING:
-    from s2sad.derivative import Derivative
-
 MOST_VARIANTS = 256
-_compiling = threading.RLock()  # the stack limit and Numba's compiler are both global
+_LARGEST_EXAMPLE = 1 << 20  # bytes
 
 
 class Specialisations:
-    def __init__(self, derivative: Derivative) -> None:
-        self.derivative, self.names = derivative, Names()
+    """`values` is always a call's `function`, `args` and `keywords`, and the host steps so far."""
+
+    def __init__(self) -> None:
+        self.names = Names()
         self.variants: list[Variant] = []
-        self.last: list[Variant] = [None]  # type: ignore[list-item]
+        self.last: Variant | None = None
+        # The newest variant's dispatcher, which falls back on the older ones, and they on `_miss`.
+        self.dispatch: Callable[..., Any] = self._miss
         self._chained: set[Variant] = set()
 
-    def find(
-        self, args: tuple[Any, ...], keywords: dict[str, Any]
-    ) -> tuple[Variant, dict[str, Any]]:
-        """The variant for these arguments, made if need be, and the host values that it needs."""
-        derivative = self.derivative
-        values = {"function": derivative, "args": args, "keywords": keywords}
-        for variant in reversed(self.variants):
-            if variant.accepts(values):
-                return variant, values
+    def find(self, values: dict[str, Any]) -> Variant:
+        """The variant for this call, made if need be."""
+        known = self.variants[:]
+        if variant := _accepting(known, values):
+            return variant
+        with compiling():
+            return _accepting(self.variants[len(known) :], values) or self._make(values)
+
+    def _make(self, values: dict[str, Any]) -> Variant:
+        derivative = values["function"]
         if len(self.variants) >= MOST_VARIANTS:
             raise UnsupportedError(
-                f"{derivative.__name__} has been compiled {MOST_VARIANTS} times, for ever new strings, "
-                "objects, or values that decide the structure of the computation",
+                f"{derivative.__name__} has been compiled {MOST_VARIANTS} times, for ever new "
+                "strings, objects, or values that decide the structure of the computation",
                 "Keep such arguments fixed from call to call, or pass them as arrays.",
             )
-        with _compiling, deep_stack():
-            registry.load_library()
-            signature = derivative.__signature__
-            labels = [
-                n
-                for n, p in signature.parameters.items()
-                if p.kind < inspect.Parameter.VAR_POSITIONAL
-            ]
-            specialisation = specialise(self.names, values, labels)
-            variant = Variant(
-                specialisation,
-                self.names,
-                derivative.__name__,
-                derivative.summary,
-                derivative.target,
-            )
-            self.variants.append(variant)
-        return variant, values
+        registry.load_library()
+        parameters = derivative.__signature__.parameters.values()
+        labels = [p.name for p in parameters if p.kind < inspect.Parameter.VAR_POSITIONAL]
+        specialisation = specialise(self.names, values, labels)
+        variant = Variant(
+            specialisation, self.names, derivative.__name__, derivative.summary, derivative.target
+        )
+        variant.example = _lightened(values["args"]), _lightened(values["keywords"])
+        self.variants.append(variant)
+        return variant
 
-    def call(self, *args: Any, **keywords: Any) -> Any:
+    def _miss(self, function: Any, /, *args: Any, **keywords: Any) -> Any:
+        return self.resume({"function": function, "args": args, "keywords": keywords})
+
+    def resume(self, values: dict[str, Any]) -> Any:
         """The slow path, which puts a fast one in front of itself for the next call."""
-        variant, values = self.find(args, keywords)
-        self.last[0], derivative = variant, self.derivative
-        with _compiling:
-            if any(other.has_effects for other in self.variants):
-                derivative.entry = self.call
-            elif variant not in self._chained:
-                otherwise: Callable[..., Any] = derivative.entry
-                derivative.entry = variant.dispatcher(derivative, otherwise, self.last)
-                self._chained.add(variant)
-            variant.kernel  # noqa: B018
+        self.last = variant = self.find(values)
+        if variant not in self._chained:
+            with compiling():
+                if variant not in self._chained:
+                    self.dispatch = variant.dispatcher(self, self.dispatch)
+                    self._chained.add(variant)
+        values["function"].dispatch_with(self.dispatch)
         return variant.run(values)
+
+
+def _accepting(variants: list[Variant], values: dict[str, Any]) -> Variant | None:
+    return next((variant for variant in reversed(variants) if variant.accepts(values)), None)
+
+
+def _lightened(value: Any) -> Any:
+    """Arguments of the same types and shapes, which keep no large array alive."""
+    if type(value) in (tuple, list):
+        return type(value)(map(_lightened, value))
+    if type(value) is dict:
+        return {key: _lightened(item) for key, item in value.items()}
+    if type(value) in (np.ndarray, np.memmap):
+        is_small = value.nbytes <= _LARGEST_EXAMPLE
+        return np.array(value) if is_small else np.broadcast_to(value.flat[0], value.shape)
+    return value

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,9 +15,8 @@ from s2sad.frontend.values import Array, Value, is_weak
 from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Buffer, Program
 from s2sad.ir.operands import Operand, dtype_of, variables
+from s2sad.runtime.compiling import compiling as deep_stack  # noqa: F401
 from s2sad.transforms import blocks, trees
-
-_STACK_DEPTH = 50_000  # each interpreted call takes some dozens of Python frames
 
 
 @dataclass(frozen=True)
@@ -29,16 +26,6 @@ class Specialisation:
     arguments: dict[Any, str]  # the host's expression for each parameter of the program
     result: str  # the host's expression for the result, in terms of `out0`, `out1`...
     errors: dict[str, BaseException]
-
-
-@contextmanager
-def deep_stack() -> Iterator[None]:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _STACK_DEPTH))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
 
 
 def specialise(
