@@ -14,7 +14,15 @@ from typing import Any, cast
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, overload, register_jitable
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    models,
+    overload,
+    register_jitable,
+    register_model,
+    unbox,
+)
 
 from s2sad.derivative import Derivative
 from s2sad.errors import UnsupportedError
@@ -28,6 +36,15 @@ from s2sad.standalone.portable import make_portable
 _MADE_UP = 10  # a length, or an integer
 _SETTLED_BY_TYPES = re.compile(r"type\(|len\(args\)|.*keywords|\w+\.(dtype|ndim)\b")
 _APART = re.compile(r"not np\.may_share_memory(\(.*?\)).*")
+_PACKED = (types.StarArgTuple, types.StarArgUniTuple)
+
+
+class _DerivativeType(types.Function):  # type: ignore[misc]
+    """A function type that can also be an argument."""
+
+
+register_model(_DerivativeType)(models.OpaqueModel)
+unbox(_DerivativeType)(lambda kind, value, c: NativeValue(c.context.get_dummy_value()))
 
 
 class NumbaFunction:
@@ -48,13 +65,10 @@ class NumbaFunction:
         overload(stub, prefer_literal=True)(implement)
         typing = numba.core.registry.cpu_target.typing_context
         typing.refresh()
-        self.stub, self.type = stub, typing.resolve_value_type(stub)
+        self.stub, self.type = stub, _DerivativeType(typing.resolve_value_type(stub).templates)
 
     def is_current(self) -> bool:
         return all(translation.is_current() for translation in self.translations)
-
-
-_PACKED = (types.StarArgTuple, types.StarArgUniTuple)
 
 
 def _example(kind: Any) -> Any:
@@ -100,14 +114,18 @@ class _Translation:
         self.derivative, self.host = derivative, portable.host
         # The plain defaults, which come after the arguments or by keyword.
         self.defaults, self.keywords = portable.example.args[len(args) :], portable.example.keywords
-        self.live, self.lines = {"args"}, ["args = args + defaults"] * bool(self.defaults)
+        self.live, self.lines = {"args": "args"}, ["args = args + defaults"] * bool(self.defaults)
         self.frozen_steps: list[Step] = []
         for step in portable.specialisation.steps:
             self._translate(step)
         self.frozen = self._captured(self.host.values)
 
     def _is_live(self, expression: str) -> bool:
-        return not self.live.isdisjoint(_names(expression))
+        return not self.live.keys().isdisjoint(_names(expression))
+
+    def _spelled(self, expression: str) -> str:
+        """In terms of the arguments."""
+        return re.sub(r"\w+", lambda name: self.live.get(name[0], name[0]), expression)
 
     def _translate(self, step: Step) -> None:
         name, text = self.derivative.__name__, step.expression
@@ -119,14 +137,14 @@ class _Translation:
         if not self._is_live(text):
             self.frozen_steps.append(step)
         elif step.name:
-            self.live.add(step.name)
+            self.live[step.name] = self._spelled(text)
             self.lines.append(f"{step.name} = {text}")
         else:
-            message = (
-                f"{name} needs to know the value or the length of an argument when it compiles, "
-                "or has two arguments that share memory. Inside @njit code, capture such a value."
-            )
             for test in _conditions(text):
+                message = (
+                    f"inside @njit code, {name} needs {self._spelled(test)}. If a value decides "
+                    "the structure of the computation, capture it instead of passing it."
+                )
                 self.lines.append(f"if not ({test}): raise ValueError({message!r})")
 
     def _captured(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -185,7 +203,9 @@ def _span(array: Any) -> tuple[int, int]:
 
 
 def _are_apart(a: Any, b: Any) -> bool:
-    return bool(a.size == 0 or b.size == 0 or _span(a)[1] <= _span(b)[0] or _span(b)[1] <= _span(a)[0])
+    return bool(
+        a.size == 0 or b.size == 0 or _span(a)[1] <= _span(b)[0] or _span(b)[1] <= _span(a)[0]
+    )
 
 
 register_jitable(_span)

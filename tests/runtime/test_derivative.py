@@ -78,10 +78,7 @@ def test_a_pickle_holds_captured_values_as_they_were(monkeypatch):
 
 
 def test_a_pickle_carries_the_source_of_a_notebook_cell(tmp_path):
-    cell = (
-        "def cube(x):\n    return x * x * x\n"
-        "def make(a):\n    return lambda x: a * cube(x)\n"
-    )
+    cell = "def cube(x):\n    return x * x * x\ndef make(a):\n    return lambda x: a * cube(x)\n"
     linecache.cache["<cell 1>"] = len(cell), None, cell.splitlines(keepends=True), "<cell 1>"
     exec(compile(cell, "<cell 1>", "exec"), namespace := {"__name__": "__main__"})
     second = gradient_of(gradient_of(namespace["make"](2.0)))

@@ -29,7 +29,7 @@ def test_a_compiled_loop_calls_a_derivative_with_frozen_captures(monkeypatch):
     monkeypatch.setitem(globals(), "WEIGHTS", 2 * WEIGHTS)
     assert_same(early(x), before)
     assert_same(numba.njit(descend)(x), descend(x))
-    with pytest.raises(ValueError, match="broadcast"):
+    with pytest.raises(ValueError, match=r"needs len\(args\[0\]\) == 3"):
         early(np.ones(4))
 
 
@@ -58,7 +58,7 @@ def test_overlapping_arguments_are_refused_if_one_is_written():
     call = numba.njit(lambda x, y: gradient(x, y))
     x = np.array([5.0, 7.0])
     assert call(x, x.copy()).tolist() == [0.0, 5.0]
-    with pytest.raises(ValueError, match="share memory"):
+    with pytest.raises(ValueError, match="needs are_apart"):
         call(x, x)
 
 

@@ -85,6 +85,7 @@ def test_the_limit_on_threads_holds_also_after_a_fork(folder, limit):
             total = launch(8, 1000, 10, -1).sum()
             print(total, len(os.listdir("/proc/self/task")) - before, flush=True)
 
+        launch(1, 1, 1, -1)
         report()
         if os.fork() == 0:
             report()

@@ -8,10 +8,10 @@ from llvmlite import binding
 from numba import types
 from numba.core import ir as numba_ir
 from numba.core.analysis import compute_cfg_from_blocks, compute_live_map, compute_use_defs
-from numba.core.ir_utils import build_definitions, visit_vars_inner, visit_vars_stmt
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.ir_utils import build_definitions, visit_vars_inner, visit_vars_stmt
 from numba.core.typed_passes import NativeLowering, NopythonRewrites, PreLowerStripPhis
 from numba.core.untyped_passes import FixupArgs, InlineClosureLikes, ReconstructSSA
 

@@ -1,6 +1,7 @@
 """How Numba's typed code becomes LLVM code, fitted to generated functions."""
 
 import operator
+from functools import cache
 
 from llvmlite import ir as llvm_ir
 from numba import types
@@ -12,6 +13,12 @@ from numba.core.lowering import Lower
 
 def are_scalars(kinds):
     return all(isinstance(kind, (types.Number, types.Boolean)) for kind in kinds)
+
+
+@cache
+def typed_operator(typing, op, kinds):
+    function = typing.resolve_value_type(op)
+    return function, function.get_call_type(typing, kinds, {})
 
 
 class LeanLower(Lower):
@@ -51,8 +58,9 @@ class LeanLower(Lower):
         signature = self.fndesc.calltypes[expression]
         if op in (operator.pow, operator.ipow) or not are_scalars(signature.args):
             return super().lower_binop(kind, expression, op)
-        typing = self.context.typing_context
-        code = self.context.get_function(typing.resolve_value_type(op), signature)
+        code = self.context.get_function(
+            *typed_operator(self.context.typing_context, op, signature.args)
+        )
         operands = list(map(self.loaded, (expression.lhs, expression.rhs), signature.args))
         return self.context.cast(
             self.builder, code(self.builder, operands), signature.return_type, kind
