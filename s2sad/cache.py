@@ -27,7 +27,12 @@ _USER = os.getuid() if hasattr(os, "getuid") else 0
 def _temporary() -> Path:
     folder = Path(tempfile.mkdtemp(prefix="s2sad-"))
     owner = os.getpid()
-    atexit.register(lambda: os.getpid() == owner and shutil.rmtree(folder, ignore_errors=True))
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == owner:  # and not a forked child
+            shutil.rmtree(folder, ignore_errors=True)
+
     return folder
 
 

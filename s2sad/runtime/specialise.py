@@ -130,7 +130,7 @@ def _text(t: Trace, structure: trees.Structure, leaves: Iterator[str]) -> str:
 
 def _dataclass(kind: type, fields: dict[str, Any]) -> Any:
     """Bypasses `__init__`, whose checks are for parameters rather than for their gradients."""
-    made = object.__new__(kind)
+    made: Any = object.__new__(kind)
     for name, value in fields.items():
         object.__setattr__(made, name, value)
     return made
@@ -140,11 +140,12 @@ def _guard_against_overlap(t: Trace) -> None:
     """The compiled code writes to copies, which is only right if no other input could see it."""
     host = t.host
     written = {t.stand_ins.get(buffer, buffer) for buffer in t.versions}
-    tests = [
-        f"not np.may_share_memory({host.arrays[a]}, {host.arrays[b]}) or not np.shares_memory({host.arrays[a]}, {host.arrays[b]})"
+    pairs = [
+        f"({host.arrays[a]}, {host.arrays[b]})"
         for a, b in itertools.combinations(host.arrays, 2)
         if a in written or b in written
     ]
+    tests = [f"not np.may_share_memory{pair} or not np.shares_memory{pair}" for pair in pairs]
     changed = [
         name for name, container in t.containers.items() if container in t.changed_containers
     ]

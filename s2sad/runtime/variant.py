@@ -58,7 +58,12 @@ class Variant:
             outputs=self.outputs,
             result=self.specialisation.result,
         )
-        context = {"kernel": self.kernel, "otherwise": otherwise, "owner": owner, "variant": self}
+        context: dict[str, Any] = {
+            "kernel": self.kernel,
+            "otherwise": otherwise,
+            "owner": owner,
+            "variant": self,
+        }
         namespace = self.names.constants | context
         exec(compile(text, f"<s2sad dispatch of {self.name}>", "exec"), namespace)
         dispatch: Callable[..., Any] = namespace["dispatch"]

@@ -69,7 +69,8 @@ def test_damaged_files_are_made_again(warm, damage):
         {"NUMBA_CPU_NAME": "generic"},
         {"FAULT": "numba.__version__ += '.1'"},
         {
-            "FAULT": "import s2sad.backends.module as m; m.render = lambda *a, r=m.render: r(*a) + '#'"
+            "FAULT": "from s2sad.backends import module as m\n"
+            "m.render = lambda *a, r=m.render: r(*a) + '#'"
         },
     ],
     ids=["processor", "numba", "s2sad"],

@@ -112,7 +112,7 @@ def remembering(typing):
 class SplitVariables(FunctionPass):
     """Renames unrelated uses of one name, so that their types can differ.
 
-    It stands in for Numba's conversion to SSA form, whose time is quadratic in the size of the code.
+    It stands in for Numba's conversion to SSA form, whose time grows as the square of the size.
     """
 
     _name = f"split_variables_{id(LeanLower)}"

@@ -158,7 +158,7 @@ def chunk_runner(context, module, loop, kinds):
 
 @intrinsic
 def parallel(typing, loop, chunks, *args):
-    """Runs `loop(chunk, chunks, *args)` for each chunk. No array that it writes overlaps another."""
+    """Runs `loop(chunk, chunks, *args)` for each chunk. No written array overlaps another."""
     kinds = (types.int64, types.int64, *map(types.unliteral, args))
     loop.dispatcher.compile(kinds)
 
