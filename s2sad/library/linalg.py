@@ -1,4 +1,4 @@
-"""Functions of `numpy.linalg` that solve or factorise."""
+"""Functions of `numpy.linalg` that solve or factorise, on stacks of matrices."""
 
 from __future__ import annotations
 
@@ -8,40 +8,173 @@ import numpy as np
 
 from s2sad.frontend.registry import implements
 from s2sad.library import linalg_factors as factors
+from s2sad.library import linalg_spectral as spectral
 from s2sad.library import linalg_tiny as tiny
-from s2sad.library.basis import require_factorised, static
-from s2sad.library.linalg_basis import every, flipped, square_matrices, stacked
-from s2sad.library.linalg_factors import cholesky as _cholesky_of_one
-from s2sad.library.linalg_factors import solve as _solve_one
-from s2sad.library.linalg_tiny import determinant
+from s2sad.library.basis import refuse, require_factorised, static
+from s2sad.library.linalg_basis import (
+    detached,
+    epsilon,
+    every,
+    flipped,
+    identity,
+    is_short,
+    matrices,
+    mirrored,
+    square_matrices,
+    stacked,
+)
+
+# NumPy does not export the named tuples that it returns.
+EighResult, QRResult, SlogdetResult, SVDResult = (
+    type(function(np.ones((1, 1))))
+    for function in (np.linalg.eigh, np.linalg.qr, np.linalg.slogdet, np.linalg.svd)
+)
 
 
 @implements(np.linalg.cholesky)
 def cholesky(a: Any, /, *, upper: Any = False) -> Any:
     a, upper = square_matrices(a), static(upper, "`upper`")
-    factor, succeeded = stacked(_cholesky_of_one, flipped(a) if upper else a)
+    factor, succeeded = stacked(factors.cholesky, flipped(a) if upper else a)
     require_factorised(every(succeeded), "Matrix is not positive definite")
     return flipped(factor) if upper else factor
 
 
+def as_columns(b: Any, dtype: Any, rows: Any) -> Any:
+    """The right-hand sides of a system, as matrices."""
+    if b.ndim == 0 or b.shape[-min(b.ndim, 2)] != rows:
+        raise ValueError("the shapes of the matrix and the right-hand side do not match")
+    return np.asarray(b[:, None] if b.ndim == 1 else b, dtype)
+
+
+def shaped_like(x: Any, b: Any) -> Any:
+    """Undoes `as_columns` for a solution."""
+    return x[..., 0] if b.ndim == 1 else x
+
+
 @implements(np.linalg.solve)
 def solve(a: Any, b: Any) -> Any:
-    b = np.asarray(b)
-    a = square_matrices(a, b)
-    sides = np.asarray(b[:, None] if b.ndim == 1 else b, a.dtype)
-    if sides.ndim < 2 or sides.shape[-2] != a.shape[-1]:
-        raise ValueError("solve: the core dimensions of the operands do not match")
-    x, succeeded = stacked(_solve_one, a, sides)
+    a, b = square_matrices(a, b), np.asarray(b)
+    x, succeeded = stacked(factors.solve, a, as_columns(b, a.dtype, a.shape[-1]))
     require_factorised(every(succeeded), "Singular matrix")
-    return x[..., 0] if b.ndim == 1 else x
+    return shaped_like(x, b)
 
 
 @implements(np.linalg.inv)
 def inv(a: Any) -> Any:
     a = square_matrices(a)
-    return solve(a, np.eye(a.shape[-1], dtype=a.dtype))
+    return solve(a, identity(a))
 
 
 @implements(np.linalg.det)
 def det(a: Any) -> Any:
-    return stacked(lambda one: (determinant(one),), square_matrices(a))[0]
+    a = square_matrices(a)
+    of_one = tiny.determinant if is_short(a.shape[-1], tiny.LARGEST_PIVOTED) else spectral.determinant
+    return stacked(lambda one: (of_one(one),), a)[0]
+
+
+def _slogdet_of_one(a: Any) -> Any:
+    if is_short(len(a), tiny.LARGEST_PIVOTED):
+        pivots = tiny.pivots(a)
+        return np.prod(np.sign(pivots)), np.sum(np.log(np.abs(pivots)))
+    return factors.signed_logarithm(*factors.pivoted(a))
+
+
+@implements(np.linalg.slogdet)
+def _slogdet(a: Any) -> Any:
+    return SlogdetResult(*stacked(_slogdet_of_one, square_matrices(a)))
+
+
+@implements(np.linalg.eigh)
+def eigh(a: Any, UPLO: Any = "L") -> Any:
+    a = square_matrices(a)
+    if UPLO.upper() not in ("L", "U"):
+        raise ValueError("UPLO argument must be 'L' or 'U'")
+    values, vectors, succeeded = stacked(lambda one: spectral.eigh(one, UPLO.upper() == "L"), a)
+    require_factorised(every(succeeded), "Eigenvalues did not converge")
+    return EighResult(values, vectors)
+
+
+@implements(np.linalg.eigvalsh)
+def _eigvalsh(a: Any, UPLO: Any = "L") -> Any:
+    return eigh(a, UPLO)[0]
+
+
+@implements(np.linalg.svd)
+def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True) -> Any:
+    full, wanted = static((full_matrices, compute_uv), "which factors are wanted")
+    u, values, vh, succeeded = stacked(lambda one: spectral.svd(one, full and wanted), matrices(a))
+    require_factorised(every(succeeded), "SVD did not converge")
+    return SVDResult(u, values, vh) if wanted else values
+
+
+@implements(np.linalg.svdvals)
+def svdvals(x: Any, /) -> Any:
+    return svd(x, compute_uv=False)
+
+
+@implements(np.linalg.qr)
+def qr(a: Any, mode: Any = "reduced") -> Any:
+    a = matrices(a)
+    if mode == "raw" or (mode == "complete" and spectral.is_tall(a)):
+        refuse("only the reduced QR factors have a derivative", "Ask for those alone.")
+    if mode not in ("reduced", "complete", "r"):
+        raise ValueError("unrecognized mode of qr")
+    q, r = stacked(spectral.qr, a)
+    return r if mode == "r" else QRResult(q, r)
+
+
+def pseudo_inverse(a: Any, relative: Any, absolute: Any = 0) -> Any:
+    """With the rank."""
+    x, rank, succeeded = stacked(lambda one: spectral.pseudo_inverse(one, relative, absolute), a)
+    require_factorised(every(succeeded), "SVD did not converge")
+    return x, rank
+
+
+@implements(np.linalg.pinv)
+def _pinv(a: Any, rcond: Any = None, hermitian: Any = False, *, rtol: Any = 1e-15) -> Any:
+    a = matrices(a)
+    if hermitian:
+        a = stacked(lambda one: (mirrored(one),), square_matrices(a))[0]
+    relative = rtol if rcond is None else rcond
+    return pseudo_inverse(a, max(a.shape[-2:]) * epsilon(a) if relative is None else relative)[0]
+
+
+@implements(np.linalg.lstsq)
+def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
+    a, b = matrices(a, b), np.asarray(b)
+    if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
+        raise np.linalg.LinAlgError("Incompatible dimensions")
+    relative = epsilon(a) * max(a.shape) if rcond is None else np.where(rcond < 0, epsilon(a), rcond)
+    inverse, rank = pseudo_inverse(a, relative)
+    sides = as_columns(b, a.dtype, len(a))
+    x = inverse @ sides
+    residuals = np.sum((sides - a @ x) ** 2, axis=0)
+    count = len(residuals) * int((rank == a.shape[1]) & (len(a) > a.shape[1]))
+    return shaped_like(x, b), residuals[:count], np.int32(rank), spectral.svd(a)[1]
+
+
+@implements(np.linalg.matrix_rank)
+def _matrix_rank(A: Any, tol: Any = None) -> Any:
+    a = matrices(detached(A))
+    values = svdvals(a)
+    least = np.max(values, axis=-1, initial=0) * max(a.shape[-2:]) * epsilon(a) if tol is None else tol
+    return np.sum(values > np.asarray(least)[..., None], axis=-1)
+
+
+@implements(np.linalg.matrix_power)
+def _matrix_power(a: Any, n: Any) -> Any:
+    if not isinstance(n, (int, np.integer)):
+        raise TypeError("exponent must be an integer")
+    a = np.asarray(a)
+    square_matrices(a)
+    if a.dtype.kind != "f":
+        n = static(n, "the power of an integer matrix")
+    base, remaining = inv(a) if n < 0 else a.copy(), abs(n)
+    result = np.zeros_like(base) + identity(base)
+    while remaining > 0:
+        if remaining % 2:
+            result = result @ base
+        remaining //= 2
+        if remaining > 0:
+            base = base @ base
+    return result

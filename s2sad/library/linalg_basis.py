@@ -11,6 +11,7 @@ from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value, number, number_dtype
 from s2sad.ir.nodes import Alloc, Buffer
 from s2sad.library.basis import compile_time, floating, operation, tabulate
+from s2sad.library.routines import routine
 
 
 @compile_time
@@ -67,6 +68,25 @@ def strict_product(a: Any, b: Any) -> Any:
     return operation("product", a, b)
 
 
+def with_rule(rule: Any) -> Any:
+    """Makes `f(value, source)`: the matrix `value`, with the derivative that `rule` gives it.
+
+    `rule(source, value, d_value)` is the adjoint of `source`.
+    """
+
+    def adjoints(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+        return None, rule(inputs[1], outputs[0], d_outputs[0])
+
+    attach = routine("with_derivative", adjoints)
+
+    def attached(value: Any, source: Any) -> Any:
+        result = blank(value.shape, value.dtype)
+        attach((detached(value), source), (result,))
+        return result
+
+    return attached
+
+
 def matrices(a: Any, *others: Any) -> Any:
     """`a` as a stack of matrices, in the precision of work on all the arguments."""
     a = np.asarray(a)
@@ -80,6 +100,10 @@ def square_matrices(a: Any, *others: Any) -> Any:
     if a.shape[-1] != a.shape[-2]:
         raise np.linalg.LinAlgError("the last two dimensions of the array must be square")
     return a
+
+
+def identity(a: Any) -> Any:
+    return np.eye(a.shape[-1], dtype=a.dtype)
 
 
 def flipped(a: Any) -> Any:
@@ -106,6 +130,11 @@ def mirrored(a: Any) -> Any:
 def halved_lower(a: Any) -> Any:
     """The lower triangle, with half of the diagonal."""
     return tabulate(a.shape, lambda i, j: np.where(j <= i, a[i, j] * (0.5 if i == j else 1.0), 0))
+
+
+def largest(values: Any) -> Any:
+    """The largest magnitude, as a scale with no derivative."""
+    return np.max(np.abs(detached(values)), initial=0)
 
 
 def every(flags: Any) -> Any:

@@ -12,6 +12,7 @@ from s2sad.library.linalg_basis import (
     diagonal,
     every,
     halved_lower,
+    identity,
     is_short,
     mirrored,
     triangle,
@@ -104,3 +105,87 @@ def solve(a: Any, b: Any) -> Any:
     factors, pivots = pivoted(a)
     succeeded = every(diagonal(factors) != 0)
     return np.where(succeeded, factored_solve(factors, pivots, b), 0), succeeded
+
+
+def _logarithm_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    factors, pivots = inputs
+    if d_outputs[1] is None:
+        return None, None
+    return d_outputs[1][0] * factored_solve(factors, pivots, identity(factors), True), None
+
+
+_log_determinant = routine("log_determinant", _logarithm_rule)
+
+
+def signed_logarithm(factors: Any, pivots: Any) -> Any:
+    """The sign of the determinant, and the logarithm of its magnitude."""
+    sign, logarithm = blank(1, factors.dtype), blank(1, factors.dtype)
+    _log_determinant((factors, pivots), (sign, logarithm))
+    return np.sign(sign[0]), logarithm[0]
+
+
+def _elimination_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    packed, d_packed = outputs[0].T, d_outputs[0].T
+    lower, upper = triangle(packed, True, True) + identity(packed), triangle(packed, False)
+    inner = triangle(lower.T @ triangle(d_packed, True, True), True, True)
+    inner += triangle(triangle(d_packed, False) @ upper.T, False)
+    right = triangular_solve(packed, inner.T, False).T
+    d_a = np.empty_like(packed)
+    d_a[row_order(outputs[1])] = triangular_solve(packed, right, True, True, True)
+    return (d_a,)
+
+
+_lu_factors = routine("lu_factors", _elimination_rule)
+
+
+def lu_factors(a: Any) -> Any:
+    """The factors in one matrix, with derivatives of their own, and the pivots."""
+    factors, pivots = blank(a.shape, a.dtype), blank(len(a), np.int32)
+    _lu_factors((a,), (factors, pivots))
+    return factors.T, pivots
+
+
+def row_order(pivots: Any) -> Any:
+    """The rows of the matrix, in the order in which they are factorised."""
+    order = np.arange(len(pivots))
+    for i in range(len(pivots)):
+        order[i], order[pivots[i]] = order[pivots[i]], order[i]
+    return order
+
+
+def _banded_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    bands, below, above, _ = inputs
+    x, n = outputs[0], bands.shape[1]
+    transposed, d_bands = np.zeros_like(bands), np.zeros_like(bands)
+    for k in range(len(bands)):
+        for j in range(max(above - k, 0), min(n + above - k, n)):
+            transposed[len(bands) - 1 - k, j + k - above] = bands[k, j]
+    d_b = banded_solve(transposed, above, below, d_outputs[0])[0]
+    for k in range(len(bands)):
+        for j in range(max(above - k, 0), min(n + above - k, n)):
+            d_bands[k, j] = -(d_b[j + k - above] @ x[j])
+    return d_bands, None, None, d_b
+
+
+_banded_solve = routine("banded_solve", _banded_rule)
+
+
+def banded_solve(bands: Any, below: Any, above: Any, b: Any) -> Any:
+    x, succeeded = blank(b.shape, b.dtype), blank(1, bool)
+    _banded_solve((bands, below, above, b), (x, succeeded))
+    return x, succeeded[0]
+
+
+def _sylvester_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    d_c = sylvester_solve(inputs[0].T, inputs[1].T, d_outputs[0])
+    return -d_c @ outputs[0].T, -outputs[0].T @ d_c, d_c
+
+
+_sylvester_solve = routine("sylvester_solve", _sylvester_rule)
+
+
+def sylvester_solve(a: Any, b: Any, c: Any) -> Any:
+    """Solves `a @ x + x @ b = c`. The result is NaN where there is no single solution."""
+    x, succeeded = blank(c.shape, c.dtype), blank(1, bool)
+    _sylvester_solve((a, b, c), (x, succeeded))
+    return x * np.asarray(np.where(succeeded[0], 1, np.nan), c.dtype)

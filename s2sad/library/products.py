@@ -1,4 +1,4 @@
-"""Matrix products. Those with a vector or with short axes are loops, which fuse; others use BLAS."""
+"""Products of vectors, matrices and tensors."""
 
 from __future__ import annotations
 
@@ -8,78 +8,152 @@ import numpy as np
 
 from s2sad.frontend import arrays, views
 from s2sad.frontend.registry import implements, method
-from s2sad.frontend.scalars import operand_of, result_type
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value
-from s2sad.ir.operands import BOOL, F32, F64, INT, is_constant
-from s2sad.library.basis import compile_time, floating, operation
-from s2sad.library.routines import routine
-
-_MISMATCH = "matmul: the core dimensions of the operands do not match"
+from s2sad.library.basis import compile_time, static
+from s2sad.library.linalg_basis import unrolled
+from s2sad.library.linalg_contraction import Factor, Labels, contract, extents_of
 
 
-def _product_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
-    a, flip_a, b, flip_b = inputs
-    left, right, d = a.T if flip_a else a, b.T if flip_b else b, d_outputs[0]
-    return right @ d.T if flip_a else d @ right.T, None, d.T @ left if flip_b else left.T @ d, None
-
-
-_blas_product = routine("matrix_product", _product_rule)
-
-
-@compile_time
-def _contract(t: Trace, a: Array, b: Array) -> Value:
-    """`a @ b` for vectors and matrices."""
-    dtype, inner = result_type(a, b), arrays.same_extent(t, a.shape[-1], b.shape[0], _MISMATCH)
-    extents = {"i": a.shape[0], "k": inner, "j": b.shape[-1]}
-    left, right = "ik"[-a.ndim :], "kj"[: b.ndim]
-    kept = left[:-1] + right[1:]
-    shape = tuple(extents[axis] for axis in kept)
-    if len(kept) == 2 and dtype.kind == "f" and sum(map(is_constant, extents.values())) < 2:
-        operands = [
-            (views.as_array(t, m.flipped or m, dtype), m.flipped is not None) for m in (a, b)
-        ]
-        t.call(
-            _blas_product,
-            (*operands[0], *operands[1]),
-            (result := arrays.new_array(t, dtype, shape),),
-        )
-        return result
-    # The innermost loop runs along memory, and a long loop goes outside of short ones.
-    order = [
-        axis
-        for axis in ("kij" if a.flipped else "ijk" if b.flipped else "ikj")
-        if axis in left + right
-    ]
-    order.sort(key=lambda axis: is_constant(extents[axis]))
-    total = INT if dtype == BOOL else F64 if dtype == F32 and not kept else dtype
-    result = arrays.new_array(t, total, shape, zeroed=True)
-    with arrays.elements(t, tuple(extents[axis] for axis in order)) as index:
-        at = dict(zip(order, index, strict=True))
-        x, y = (
-            arrays.read(t, m, tuple(at[k] for k in axes)) for m, axes in ((a, left), (b, right))
-        )
-        term = t.b.let("product", operand_of(t, x, total), operand_of(t, y, total))
-        t.b.store(result.buffer, tuple(at[axis] for axis in kept), term, "add")
-    result = views.as_array(t, result, dtype)
+def _paired(t: Trace, a: Factor, b: Factor, kept: Labels, name: str) -> Value:
+    """Unlike the kept axes, those that are summed over do not broadcast."""
+    problem = f"{name}: the dimensions of the operands do not match"
+    for label, extent in zip(a.labels, a.array.shape, strict=True):
+        if label not in kept:
+            arrays.same_extent(t, extent, b.array.shape[b.labels.index(label)], problem)
+    result = contract(t, [a, b], kept, extents_of(t, [a, b], problem))
     return result if kept else arrays.read(t, result)
 
 
+@compile_time
+def _matrix_product(t: Trace, a: Array, b: Array) -> Value:
+    row, inner, column = 0, 1, 2
+    left = (*range(2 - a.ndim, 0), *(row, inner)[-a.ndim :])
+    right = (*range(2 - b.ndim, 0), *(inner, column)[: b.ndim])
+    kept = tuple(sorted({*left, *right} - {inner}))
+    return _paired(t, Factor(a, left), Factor(b, right), kept, "matmul")
+
+
+@compile_time
+def _tensor_product(t: Trace, a: Array, b: Array, axes_a: Value, axes_b: Value) -> Value:
+    ours, theirs = views.axes_from(t, axes_a, a.ndim), views.axes_from(t, axes_b, b.ndim)
+    if len(ours) != len(theirs):
+        t.fail(ValueError("shape-mismatch for sum"))
+    shared = dict(zip(theirs, ours, strict=True))
+    left, right = tuple(range(a.ndim)), tuple(shared.get(k, a.ndim + k) for k in range(b.ndim))
+    kept = tuple(label for label in left + right if label not in ours)
+    return _paired(t, Factor(a, left), Factor(b, right), kept, "dot")
+
+
+def delivered(result: Any, out: Any) -> Any:
+    if out is None:
+        return result
+    if out.shape != np.shape(result):
+        raise ValueError("the output array has the wrong shape")
+    out[...] = result
+    return out
+
+
 @implements(np.matmul, np.linalg.matmul)
-def _matmul(a: Any, b: Any, /) -> Any:
+def _matmul(a: Any, b: Any, /, out: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul: an operand has no dimensions")
-    return _contract(a, b)
+    return delivered(_matrix_product(a, b), out)
 
 
 @implements(np.dot)
 @method(np.ndarray, "dot", native=False)
-def _dot(a: Any, b: Any) -> Any:
-    return np.multiply(a, b) if np.ndim(a) == 0 or np.ndim(b) == 0 else np.matmul(a, b)
+def _dot(a: Any, b: Any, out: Any = None) -> Any:
+    a, b = np.asarray(a), np.asarray(b)
+    if a.ndim == 0 or b.ndim == 0:
+        return delivered(a * b, out)
+    return delivered(_tensor_product(a, b, -1, max(b.ndim - 2, 0)), out)
 
 
-@implements(np.linalg.norm)
-def _norm(x: Any, *, axis: Any = None, keepdims: Any = False) -> Any:
-    x = np.asarray(x, floating(x))
-    return operation("sqrt", np.sum(x * x, axis, keepdims=keepdims))
+@implements(np.inner)
+def _inner(a: Any, b: Any, /) -> Any:
+    a, b = np.asarray(a), np.asarray(b)
+    return a * b if a.ndim == 0 or b.ndim == 0 else _tensor_product(a, b, -1, -1)
+
+
+@implements(np.tensordot, np.linalg.tensordot)
+def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    if not isinstance(axes, (tuple, list)):
+        count = static(axes, "the number of axes")
+        axes = unrolled(-count, 0), unrolled(count)
+    return np.asarray(_tensor_product(np.asarray(a), np.asarray(b), axes[0], axes[1]))
+
+
+@implements(np.vdot)
+def _vdot(a: Any, b: Any, /) -> Any:
+    return np.conjugate(np.ravel(a)) @ np.ravel(b)
+
+
+@implements(np.vecdot, np.linalg.vecdot)
+def _vecdot(x1: Any, x2: Any, /, *, axis: Any = -1) -> Any:
+    a, b = np.moveaxis(np.conjugate(x1), axis, -1), np.moveaxis(x2, axis, -1)
+    return (a[..., None, :] @ b[..., None])[..., 0, 0][()]
+
+
+def _matvec(x1: Any, x2: Any, /) -> Any:
+    return (np.asarray(x1)[..., :, :] @ np.asarray(x2)[..., None])[..., 0]
+
+
+def _vecmat(x1: Any, x2: Any, /) -> Any:
+    return (np.conjugate(x1)[..., None, :] @ np.asarray(x2)[..., :, :])[..., 0, :]
+
+
+if hasattr(np, "matvec"):  # from NumPy 2.2
+    implements(np.matvec)(_matvec)
+    implements(np.vecmat)(_vecmat)
+
+
+@implements(np.outer, np.linalg.outer)
+def _outer(a: Any, b: Any, out: Any = None) -> Any:
+    return delivered(np.ravel(a)[:, None] * np.ravel(b), out)
+
+
+@implements(np.kron)
+def _kron(a: Any, b: Any) -> Any:
+    a, b = np.asarray(a), np.asarray(b)
+    ndim = max(a.ndim, b.ndim)
+    a, b = a[(None,) * (ndim - a.ndim) + (...,)], b[(None,) * (ndim - b.ndim) + (...,)]
+    spread = a[(slice(None), None) * ndim] * b[(None, slice(None)) * ndim]
+    return np.reshape(spread, [a.shape[k] * b.shape[k] for k in unrolled(ndim)])
+
+
+@implements(np.cross, np.linalg.cross)
+def _cross(
+    a: Any, b: Any, axisa: Any = -1, axisb: Any = -1, axisc: Any = -1, axis: Any = None
+) -> Any:
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    a, b = np.moveaxis(a, axisa, -1), np.moveaxis(b, axisb, -1)
+    sizes = static((a.shape[-1], b.shape[-1]), "the length of the vectors")
+    if sizes[0] not in (2, 3) or sizes[1] not in (2, 3):
+        raise ValueError("incompatible dimensions for cross product (dimension must be 2 or 3)")
+    x1, y1, x2, y2 = a[..., 0], a[..., 1], b[..., 0], b[..., 1]
+    z = np.asarray(x1 * y2 - y1 * x2)
+    if sizes == (2, 2):
+        return z
+    z1, z2 = a[..., 2] if sizes[0] == 3 else 0, b[..., 2] if sizes[1] == 3 else 0
+    result = np.empty((*z.shape, 3), z.dtype)
+    result[..., 0], result[..., 1], result[..., 2] = y1 * z2 - z1 * y2, z1 * x2 - x1 * z2, z
+    return np.moveaxis(result, -1, axisc)
+
+
+@implements(np.linalg.multi_dot)
+def _multi_dot(arrays: Any, *, out: Any = None) -> Any:
+    """Starts from the end that is narrower."""
+    parts = [np.asarray(part) for part in tuple(arrays)]
+    if len(parts) < 2:
+        raise ValueError("Expecting at least two arrays.")
+    first, last = parts[0], parts[-1]
+    if last.ndim == 1 or (first.ndim == 2 and static(last.shape[1] < len(first), "the shapes")):
+        for part in tuple(parts[-2::-1]):
+            last = np.dot(part, last)
+        return delivered(last, out)
+    for part in tuple(parts[1:]):
+        first = np.dot(first, part)
+    return delivered(first, out)

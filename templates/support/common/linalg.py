@@ -16,6 +16,7 @@ blas_symm = fortran("blas", "symm")
 blas_trsm = fortran("blas", "trsm")
 blas_trsv = fortran("blas", "trsv")
 lapack_gbsv = fortran("lapack", "gbsv")
+lapack_gees = fortran("lapack", "gees")
 lapack_geqrf = fortran("lapack", "geqrf")
 lapack_gesdd = fortran("lapack", "gesdd")
 lapack_getrf = fortran("lapack", "getrf")
@@ -24,6 +25,7 @@ lapack_laset = fortran("lapack", "laset")
 lapack_orgqr = fortran("lapack", "orgqr")
 lapack_potrf = fortran("lapack", "potrf")
 lapack_syevd = fortran("lapack", "syevd")
+lapack_trsyl = fortran("lapack", "trsyl")
 
 
 @task
@@ -158,13 +160,14 @@ def banded_solve(bands, below, above, b, out, succeeded):
 
 
 @task
-def symmetric_eigenpairs(a, values, rows, succeeded):
-    """Reads the triangle that is `a`'s lower one. The eigenvectors are the rows of `rows`."""
+def symmetric_eigenpairs(a, lower, values, rows, succeeded):
+    """Reads one triangle. The eigenvectors are the rows of `rows`."""
     n = len(a)
     copy_transposed(a, rows)
     size, count = 2 * n * n + 70 * n + 1, 5 * n + 3
     work, integers = np.empty(size, a.dtype), np.empty(count, np.int32)
-    succeeded[0] = lapack_syevd(FLAG_V, FLAG_L, n, rows, values, work, size, integers, count) == 0
+    triangle = FLAG_L if lower else FLAG_U
+    succeeded[0] = lapack_syevd(FLAG_V, triangle, n, rows, values, work, size, integers, count) == 0
 
 
 @task
@@ -179,12 +182,7 @@ def singular_triplets(a, left, values, right, succeeded):
     job = FLAG_A if len(left) == m and right.shape[1] == n else FLAG_S
     size = 5 * k * k + 200 * k + 64 * max(len(left), right.shape[1]) + max(m, n) + 1
     work, integers = np.empty(size, a.dtype), np.empty(8 * k, np.int32)
-    finite = True
-    for i in range(m):
-        for j in range(n):
-            finite &= np.isfinite(a[i, j])
-    if not finite:  # LAPACK may never return
-        lapack_laset(FLAG_A, m, n, 0.0, 1.0, copied)
+    finite = copy_finite(copied, copied)
     info = lapack_gesdd(job, m, n, copied, values, left, right, work, size, integers)
     succeeded[0] = finite and info == 0
 
@@ -202,3 +200,49 @@ def qr_factors(a, q, r):
             r[i, j] = copied[j, i] if j >= i else 0
     lapack_lacpy(FLAG_A, m, k, copied, q)
     lapack_orgqr(m, k, k, q, scales, work, size)
+
+
+@task
+def log_determinant(factors, pivots, direction, logarithm):
+    direction[0], logarithm[0] = 1, 0
+    for i in range(len(pivots)):
+        direction[0] *= np.sign(factors[i, i]) if pivots[i] == i else -np.sign(factors[i, i])
+        logarithm[0] += np.log(abs(factors[i, i]))
+
+
+@task
+def sylvester_solve(a, b, c, out, succeeded):
+    """Solves `a @ x + x @ b = c`, which Fortran sees as `b @ x + x @ a = c`."""
+    m, n = c.shape
+    (form_a, basis_a, found_a), (form_b, basis_b, found_b) = schur_form(a), schur_form(b)
+    half, scale = np.empty((m, n), c.dtype), np.ones(1, c.dtype)
+    blas_gemm(FLAG_T, FLAG_N, n, m, n, 1.0, basis_b, c, 0.0, half)
+    blas_gemm(FLAG_N, FLAG_N, n, m, m, 1.0, half, basis_a, 0.0, out)
+    info = lapack_trsyl(FLAG_N, FLAG_N, 1, n, m, form_b, form_a, out, scale)
+    blas_gemm(FLAG_N, FLAG_N, n, m, n, 1 / scale[0], basis_b, out, 0.0, half)
+    blas_gemm(FLAG_N, FLAG_T, n, m, m, 1.0, half, basis_a, 0.0, out)
+    succeeded[0] = found_a and found_b and info == 0
+
+
+@task
+def schur_form(a):
+    n = len(a)
+    form, basis = np.empty((n, n), a.dtype), np.empty((n, n), a.dtype)
+    real, imaginary, size = np.empty(n, a.dtype), np.empty(n, a.dtype), 64 * n + 1
+    finite = copy_finite(a, form)
+    work = np.empty(size, a.dtype)
+    info = lapack_gees(FLAG_V, FLAG_N, 0, n, form, 0, real, imaginary, basis, work, size, 0)
+    return form, basis, finite and info == 0
+
+
+@task
+def copy_finite(a, out):
+    """Copies `a`, or zeros if it is not finite, because LAPACK might then never return."""
+    finite = True
+    for i in range(a.shape[0]):
+        for j in range(a.shape[1]):
+            finite &= np.isfinite(a[i, j])
+            out[i, j] = a[i, j]
+    if not finite:
+        lapack_laset(FLAG_A, a.shape[1], a.shape[0], 0.0, 0.0, out)
+    return finite
