@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-from s2sad.frontend.registry import implements
+from s2sad.frontend.registry import implements, implements_complex
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
@@ -27,6 +27,7 @@ from s2sad.library.linalg_basis import (
     triangle,
     unrolled,
 )
+from s2sad.library.linalg_complex import eigvals, through_real_matrix
 from s2sad.library.linalg_norms import norm
 
 _TRANSPOSES = {0: False, 1: True, 2: True, "N": False, "T": True, "C": True}
@@ -244,6 +245,16 @@ def _solve_discrete_lyapunov(a: Any, q: Any, method: Any = None) -> Any:
 @implements(scipy.linalg.expm)
 def _expm(A: Any) -> Any:
     return _each(functions.exponential, _square(A, False))
+
+
+@implements_complex(scipy.linalg.expm)
+def _complex_expm(A: Any) -> Any:
+    return through_real_matrix(_expm, A)
+
+
+@implements(scipy.linalg.eigvals)
+def _eigvals(a: Any, *, overwrite_a: Any = False, check_finite: Any = True) -> Any:
+    return eigvals(_square(a, check_finite))
 
 
 @implements(scipy.linalg.sqrtm)

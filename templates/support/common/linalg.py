@@ -17,6 +17,7 @@ blas_trsm = fortran("blas", "trsm")
 blas_trsv = fortran("blas", "trsv")
 lapack_gbsv = fortran("lapack", "gbsv")
 lapack_gees = fortran("lapack", "gees")
+lapack_geev = fortran("lapack", "geev")
 lapack_geqrf = fortran("lapack", "geqrf")
 lapack_gesdd = fortran("lapack", "gesdd")
 lapack_getrf = fortran("lapack", "getrf")
@@ -246,3 +247,14 @@ def copy_finite(a, out):
     if not finite:
         lapack_laset(FLAG_A, a.shape[1], a.shape[0], 0.0, 0.0, out)
     return finite
+
+
+@task
+def eigenpairs(a, real, imag, rows, succeeded):
+    """A conjugate pair has the real and the imaginary part of its first vector as its two rows."""
+    n = len(a)
+    copied, size = np.empty((n, n), a.dtype), 130 * n + 1
+    copy_transposed(a, copied)
+    finite, work = copy_finite(copied, copied), np.empty(size, a.dtype)
+    info = lapack_geev(FLAG_N, FLAG_V, n, copied, real, imag, rows, rows, work, size)
+    succeeded[0] = finite and info == 0

@@ -1,0 +1,80 @@
+"""Linear algebra with complex arguments or results, by way of real matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from s2sad.frontend.registry import implements, implements_complex
+from s2sad.library import linalg_factors as factors
+from s2sad.library.basis import refuse, require_factorised
+from s2sad.library.complex_basis import component, joined, pair
+from s2sad.library.linalg_basis import (
+    blank,
+    epsilon,
+    every,
+    flipped,
+    identity,
+    largest,
+    square_matrices,
+    stacked,
+)
+from s2sad.library.routines import routine
+
+
+def through_real_matrix(function: Any, a: Any) -> Any:
+    """A function that is a power series with real coefficients, applied to complex matrices."""
+    real, imag = component(np.asarray(a), False), component(np.asarray(a), True)
+    n, result = real.shape[-1], function(_as_real(real, imag))
+    return pair(result[..., :n, :n], result[..., n:, :n])
+
+
+def _as_real(real: Any, imag: Any) -> Any:
+    rows = np.concatenate((real, -imag), -1), np.concatenate((imag, real), -1)
+    return np.concatenate(rows, -2)
+
+
+@implements_complex(np.linalg.eigvalsh)
+def _hermitian_eigenvalues(a: Any, UPLO: Any = "L") -> Any:
+    """The real form of the matrix has each of them twice."""
+    a = np.asarray(a)
+    real, imag = square_matrices(a.real), a.imag
+    if UPLO.upper() == "U":
+        real, imag = flipped(real), flipped(imag)
+    below, skew = np.tril(real, -1), np.tril(imag, -1)
+    whole = _as_real(np.tril(real) + flipped(below), skew - flipped(skew))
+    return np.linalg.eigvalsh(whole, UPLO)[..., ::2]
+
+
+def _eigenvalue_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    (real, imag, rows, _), n = outputs, len(outputs[0])
+    if d_outputs[2] is not None:
+        refuse("`eigvals` has a first derivative only", "Use eigvalsh if the matrix is symmetric.")
+    d_real, d_imag = [np.zeros_like(real) if d is None else d for d in d_outputs[:2]]
+    weighted = np.empty_like(rows)
+    for i in range(n):
+        other = i + 1 if imag[i] > 0 else i - 1 if imag[i] < 0 else i
+        along, across = d_real[i] + d_real[other], d_imag[i] - d_imag[other]
+        weighted[i] = 0.5 * (along * rows[i] + across * rows[other])
+    inverse, regular = factors.solve(rows, identity(rows))
+    # Nearly parallel vectors are the sign of a defective matrix, where there is no derivative.
+    trusted = regular & (largest(inverse) < epsilon(rows) ** (-1 / 3))
+    return (inverse @ weighted + np.where(trusted, 0, np.nan),)
+
+
+_eigenpairs = routine("eigenpairs", _eigenvalue_rule)
+
+
+def _eigenvalues_of_one(a: Any) -> Any:
+    real, imag, succeeded = blank(len(a), a.dtype), blank(len(a), a.dtype), blank(1, bool)
+    _eigenpairs((a,), (real, imag, blank(a.shape, a.dtype), succeeded))
+    return real, imag, succeeded[0]
+
+
+@implements(np.linalg.eigvals)
+def eigvals(a: Any) -> Any:
+    """Always complex, even where NumPy sees that all are real."""
+    real, imag, succeeded = stacked(_eigenvalues_of_one, square_matrices(a))
+    require_factorised(every(succeeded), "Eigenvalues did not converge")
+    return joined(real, imag)
