@@ -7,9 +7,16 @@ from typing import Any
 import numpy as np
 
 from s2sad.frontend.registry import implements
-from s2sad.library.basis import floating, operation, static
+from s2sad.frontend.trace import Trace
+from s2sad.library.basis import compile_time, floating, operation, static
 from s2sad.library.linalg import inv, svdvals
 from s2sad.library.linalg_basis import strict_product, unrolled
+from s2sad.transforms.base import ORDER
+
+
+@compile_time
+def _is_higher_order(t: Trace) -> bool:
+    return ORDER.get() > 1
 
 
 def _cusp(x: Any, at_zero: Any) -> Any:
@@ -25,7 +32,9 @@ def power_norm(x: Any, order: Any, axis: Any) -> Any:
     """The p-norm, with the axes kept."""
     total = np.sum(x * x if order == 2 else np.abs(x) ** order, axis, keepdims=True)
     length = np.sqrt(total) if order == 2 else total ** (1 / order)
-    return operation("graft", length, length + np.sum(_cusp(x, total == 0), axis, keepdims=True))
+    if _is_higher_order():
+        return length + np.sum(_cusp(x, total == 0), axis, keepdims=True)
+    return length
 
 
 def _of_vectors(x: Any, order: Any, axis: Any) -> Any:
