@@ -93,7 +93,9 @@ def _cheapest_pair(
 
     def size(labels: Labels) -> float:
         known = (extents[label] for label in set(labels))
-        return float(np.prod([n if type(n) is int else _GUESSED_EXTENT for n in known], dtype=float))
+        return float(
+            np.prod([n if type(n) is int else _GUESSED_EXTENT for n in known], dtype=float)
+        )
 
     choices = []
     for j, second in enumerate(factors):

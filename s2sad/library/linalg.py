@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from s2sad.frontend.registry import implements
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import Value
 from s2sad.library import linalg_factors as factors
 from s2sad.library import linalg_spectral as spectral
 from s2sad.library import linalg_tiny as tiny
-from s2sad.library.basis import refuse, require_factorised, static
+from s2sad.library.basis import compile_time, refuse, require_factorised, static
 from s2sad.library.linalg_basis import (
     detached,
     epsilon,
-    every,
     flipped,
     identity,
     is_short,
@@ -24,18 +25,18 @@ from s2sad.library.linalg_basis import (
     stacked,
 )
 
-# NumPy does not export the named tuples that it returns.
-EighResult, QRResult, SlogdetResult, SVDResult = (
-    type(function(np.ones((1, 1))))
-    for function in (np.linalg.eigh, np.linalg.qr, np.linalg.slogdet, np.linalg.svd)
-)
+
+@compile_time
+def _result_of(t: Trace, function: Any, *items: Value) -> Value:
+    """The named tuple that the function returns, whose class NumPy does not export."""
+    return type(function(np.ones((1, 1))))(*items)
 
 
 @implements(np.linalg.cholesky)
 def cholesky(a: Any, /, *, upper: Any = False) -> Any:
     a, upper = square_matrices(a), static(upper, "`upper`")
     factor, succeeded = stacked(factors.cholesky, flipped(a) if upper else a)
-    require_factorised(every(succeeded), "Matrix is not positive definite")
+    require_factorised(np.all(succeeded), "Matrix is not positive definite")
     return flipped(factor) if upper else factor
 
 
@@ -55,7 +56,7 @@ def shaped_like(x: Any, b: Any) -> Any:
 def solve(a: Any, b: Any) -> Any:
     a, b = square_matrices(a, b), np.asarray(b)
     x, succeeded = stacked(factors.solve, a, as_columns(b, a.dtype, a.shape[-1]))
-    require_factorised(every(succeeded), "Singular matrix")
+    require_factorised(np.all(succeeded), "Singular matrix")
     return shaped_like(x, b)
 
 
@@ -68,7 +69,9 @@ def inv(a: Any) -> Any:
 @implements(np.linalg.det)
 def det(a: Any) -> Any:
     a = square_matrices(a)
-    of_one = tiny.determinant if is_short(a.shape[-1], tiny.LARGEST_PIVOTED) else spectral.determinant
+    of_one = (
+        tiny.determinant if is_short(a.shape[-1], tiny.LARGEST_PIVOTED) else spectral.determinant
+    )
     return stacked(lambda one: (of_one(one),), a)[0]
 
 
@@ -81,7 +84,7 @@ def _slogdet_of_one(a: Any) -> Any:
 
 @implements(np.linalg.slogdet)
 def _slogdet(a: Any) -> Any:
-    return SlogdetResult(*stacked(_slogdet_of_one, square_matrices(a)))
+    return _result_of(np.linalg.slogdet, *stacked(_slogdet_of_one, square_matrices(a)))
 
 
 @implements(np.linalg.eigh)
@@ -90,8 +93,8 @@ def eigh(a: Any, UPLO: Any = "L") -> Any:
     if UPLO.upper() not in ("L", "U"):
         raise ValueError("UPLO argument must be 'L' or 'U'")
     values, vectors, succeeded = stacked(lambda one: spectral.eigh(one, UPLO.upper() == "L"), a)
-    require_factorised(every(succeeded), "Eigenvalues did not converge")
-    return EighResult(values, vectors)
+    require_factorised(np.all(succeeded), "Eigenvalues did not converge")
+    return _result_of(np.linalg.eigh, values, vectors)
 
 
 @implements(np.linalg.eigvalsh)
@@ -103,8 +106,8 @@ def _eigvalsh(a: Any, UPLO: Any = "L") -> Any:
 def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True) -> Any:
     full, wanted = static((full_matrices, compute_uv), "which factors are wanted")
     u, values, vh, succeeded = stacked(lambda one: spectral.svd(one, full and wanted), matrices(a))
-    require_factorised(every(succeeded), "SVD did not converge")
-    return SVDResult(u, values, vh) if wanted else values
+    require_factorised(np.all(succeeded), "SVD did not converge")
+    return _result_of(np.linalg.svd, u, values, vh) if wanted else values
 
 
 @implements(np.linalg.svdvals)
@@ -115,18 +118,18 @@ def svdvals(x: Any, /) -> Any:
 @implements(np.linalg.qr)
 def qr(a: Any, mode: Any = "reduced") -> Any:
     a = matrices(a)
-    if mode == "raw" or (mode == "complete" and spectral.is_tall(a)):
+    if mode == "raw" or (mode == "complete" and static(spectral.is_tall(a), "the shape")):
         refuse("only the reduced QR factors have a derivative", "Ask for those alone.")
     if mode not in ("reduced", "complete", "r"):
         raise ValueError("unrecognized mode of qr")
     q, r = stacked(spectral.qr, a)
-    return r if mode == "r" else QRResult(q, r)
+    return r if mode == "r" else _result_of(np.linalg.qr, q, r)
 
 
 def pseudo_inverse(a: Any, relative: Any, absolute: Any = 0) -> Any:
     """With the rank."""
     x, rank, succeeded = stacked(lambda one: spectral.pseudo_inverse(one, relative, absolute), a)
-    require_factorised(every(succeeded), "SVD did not converge")
+    require_factorised(np.all(succeeded), "SVD did not converge")
     return x, rank
 
 
@@ -135,8 +138,7 @@ def _pinv(a: Any, rcond: Any = None, hermitian: Any = False, *, rtol: Any = 1e-1
     a = matrices(a)
     if hermitian:
         a = stacked(lambda one: (mirrored(one),), square_matrices(a))[0]
-    relative = rtol if rcond is None else rcond
-    return pseudo_inverse(a, max(a.shape[-2:]) * epsilon(a) if relative is None else relative)[0]
+    return pseudo_inverse(a, rtol if rcond is None else rcond)[0]
 
 
 @implements(np.linalg.lstsq)
@@ -144,8 +146,7 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     a, b = matrices(a, b), np.asarray(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise np.linalg.LinAlgError("Incompatible dimensions")
-    relative = epsilon(a) * max(a.shape) if rcond is None else np.where(rcond < 0, epsilon(a), rcond)
-    inverse, rank = pseudo_inverse(a, relative)
+    inverse, rank = pseudo_inverse(a, epsilon(a) if rcond is not None and rcond < 0 else rcond)
     sides = as_columns(b, a.dtype, len(a))
     x = inverse @ sides
     residuals = np.sum((sides - a @ x) ** 2, axis=0)
@@ -157,7 +158,9 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
 def _matrix_rank(A: Any, tol: Any = None) -> Any:
     a = matrices(detached(A))
     values = svdvals(a)
-    least = np.max(values, axis=-1, initial=0) * max(a.shape[-2:]) * epsilon(a) if tol is None else tol
+    least = (
+        np.max(values, axis=-1, initial=0) * max(a.shape[-2:]) * epsilon(a) if tol is None else tol
+    )
     return np.sum(values > np.asarray(least)[..., None], axis=-1)
 
 

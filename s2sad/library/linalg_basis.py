@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from s2sad.frontend import arrays, indexing, views
+from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value, number, number_dtype
 from s2sad.ir.nodes import Alloc, Buffer
@@ -46,6 +47,13 @@ def blank(t: Trace, shape: Value, dtype: Any) -> Array:
 def is_short(t: Trace, extent: Value, most: int) -> bool:
     """Whether the extent is a constant from 1 to `most`."""
     return type(extent) is int and 0 < extent <= most
+
+
+@compile_time
+def decided(t: Trace, condition: Value) -> Value:
+    """The condition, as a constant if the host can test it."""
+    guess = t.guess(operand_of(t, condition))
+    return condition if guess is None else guess
 
 
 @compile_time
@@ -135,7 +143,3 @@ def halved_lower(a: Any) -> Any:
 def largest(values: Any) -> Any:
     """The largest magnitude, as a scale with no derivative."""
     return np.max(np.abs(detached(values)), initial=0)
-
-
-def every(flags: Any) -> Any:
-    return np.sum(np.where(flags, 0, 1)) == 0

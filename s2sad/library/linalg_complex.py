@@ -13,7 +13,6 @@ from s2sad.library.complex_basis import component, joined, pair
 from s2sad.library.linalg_basis import (
     blank,
     epsilon,
-    every,
     flipped,
     identity,
     largest,
@@ -76,5 +75,5 @@ def _eigenvalues_of_one(a: Any) -> Any:
 def eigvals(a: Any) -> Any:
     """Always complex, even where NumPy sees that all are real."""
     real, imag, succeeded = stacked(_eigenvalues_of_one, square_matrices(a))
-    require_factorised(every(succeeded), "Eigenvalues did not converge")
+    require_factorised(np.all(succeeded), "Eigenvalues did not converge")
     return joined(real, imag)

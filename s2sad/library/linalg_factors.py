@@ -10,7 +10,6 @@ from s2sad.library import linalg_tiny as tiny
 from s2sad.library.linalg_basis import (
     blank,
     diagonal,
-    every,
     halved_lower,
     identity,
     is_short,
@@ -103,7 +102,7 @@ def solve(a: Any, b: Any) -> Any:
     if is_short(len(a), LARGEST_PIVOTED):
         return tiny.solve(a, b)
     factors, pivots = pivoted(a)
-    succeeded = every(diagonal(factors) != 0)
+    succeeded = np.all(diagonal(factors) != 0)
     return np.where(succeeded, factored_solve(factors, pivots, b), 0), succeeded
 
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.library.basis import operation, static, tabulate
+from s2sad.library.basis import is_known, operation, tabulate
 from s2sad.library.linalg_basis import (
     blank,
+    decided,
     detached,
     diagonal,
     epsilon,
@@ -71,12 +72,12 @@ def eigh(a: Any, lower: bool) -> Any:
 
 
 def is_tall(a: Any) -> Any:
-    """Whether there are more rows than columns. The code is specialised for it."""
-    return static(a.shape[-2] > a.shape[-1], "which side of this matrix is longer")
+    return decided(a.shape[-2] > a.shape[-1])
 
 
 def _shorter_side(a: Any) -> Any:
-    return a.shape[1] if is_tall(a) else a.shape[0]
+    tall = is_tall(a)
+    return a.shape[tall] if is_known(tall) else min(a.shape)
 
 
 def _turning(vectors: Any, d_vectors: Any, values: Any) -> Any:
@@ -161,9 +162,11 @@ def qr(a: Any) -> Any:
 
 
 def _pseudo_inverse_rule(a: Any, x: Any, d_x: Any) -> Any:
-    """Golub and Pereyra's formula, arranged so that no product is larger than `a`."""
-    if is_tall(a.T):
-        return _pseudo_inverse_rule(a.T, x.T, d_x.T).T
+    return _golub_pereyra(a, x, d_x) if is_tall(a) else _golub_pereyra(a.T, x.T, d_x.T).T.copy()
+
+
+def _golub_pereyra(a: Any, x: Any, d_x: Any) -> Any:
+    """Arranged so that no product is larger than a tall `a`."""
     inner, gram = d_x @ x.T, x @ x.T
     rows = (d_x.T - a @ inner.T) @ gram
     columns = x.T @ inner.T
@@ -173,20 +176,26 @@ def _pseudo_inverse_rule(a: Any, x: Any, d_x: Any) -> Any:
 _with_pseudo_inverse_rule = with_rule(_pseudo_inverse_rule)
 
 
+def _inverted(u: Any, values: Any, vh: Any, kept: Any) -> Any:
+    return vh.T @ (np.where(kept, 1 / values, 0)[:, None] * u.T)
+
+
 def pseudo_inverse(a: Any, relative: Any, absolute: Any) -> Any:
     """The inverse without the singular values up to a cutoff, the rank, and whether it converged.
 
+    A `relative` cutoff of None is the level of rounding.
     The rule holds even where singular values repeat, but not if more than rounding is cut off.
     Then the derivative goes through the factors.
     """
     u, values, vh, succeeded = svd(detached(a))
-    kept = values > absolute + relative * largest(values)
-    inverse = vh.T @ (np.where(kept, 1 / values, 0)[:, None] * u.T)
-    if np.any(~kept & (values > epsilon(a) * max(a.shape) * largest(values))):
-        u, live, vh, _ = svd(a)
-        inverse = vh.T @ (np.where(kept, 1 / live, 0)[:, None] * u.T)
+    rounding = epsilon(a) * max(a.shape)
+    kept = values > absolute + (rounding if relative is None else relative) * largest(values)
+    mild = relative is None or (is_known(relative) and relative < 10 * epsilon(a))
+    mild = mild and is_known(absolute) and absolute == 0
+    if mild or not np.any(~kept & (values > rounding * largest(values))):
+        inverse = _with_pseudo_inverse_rule(_inverted(u, values, vh, kept), a)
     else:
-        inverse = _with_pseudo_inverse_rule(inverse, a)
+        inverse = _inverted(*svd(a)[:3], kept)
     return inverse, np.sum(kept), succeeded
 
 

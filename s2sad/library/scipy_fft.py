@@ -11,7 +11,9 @@ from s2sad.library.fft import TRANSFORMS, fftfreq, rfftfreq
 
 
 def _without_hints(transform: Any) -> Any:
-    def definition(x: Any, *args: Any, overwrite_x: Any = False, workers: Any = None, **options: Any) -> Any:
+    def definition(
+        x: Any, *args: Any, overwrite_x: Any = False, workers: Any = None, **options: Any
+    ) -> Any:
         return transform(x, *args, **options)
 
     return definition

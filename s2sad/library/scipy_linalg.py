@@ -18,8 +18,6 @@ from s2sad.library.basis import compile_time, floating, refuse, require_factoris
 from s2sad.library.linalg import as_columns, shaped_like
 from s2sad.library.linalg_basis import (
     diagonal,
-    epsilon,
-    every,
     flipped,
     identity,
     mirrored,
@@ -45,7 +43,7 @@ def _require_value(t: Trace, holds: Value, message: str) -> None:
 def _checked(a: Any, check_finite: Any, *others: Any) -> Any:
     a = np.asarray(a, floating(a, *others))
     if check_finite:
-        _require_value(every(np.isfinite(a)), "array must not contain infs or NaNs")
+        _require_value(np.all(np.isfinite(a)), "array must not contain infs or NaNs")
     return a
 
 
@@ -85,12 +83,14 @@ def _solve_triangular(
     form = bool(lower), _TRANSPOSES[trans], bool(unit)
     x = _each(lambda one, side: factors.triangular_solve(one, side, *form), a, sides)
     if not unit:
-        require_factorised(every(_each(diagonal, a) != 0), "singular matrix")
+        require_factorised(np.all(_each(diagonal, a) != 0), "singular matrix")
     return shaped_like(x, np.asarray(b))
 
 
 @implements(scipy.linalg.cholesky)
-def _cholesky(a: Any, lower: Any = False, overwrite_a: Any = False, check_finite: Any = True) -> Any:
+def _cholesky(
+    a: Any, lower: Any = False, overwrite_a: Any = False, check_finite: Any = True
+) -> Any:
     return linalg.cholesky(_square(a, check_finite), upper=not lower)
 
 
@@ -214,7 +214,7 @@ def _solve_banded(
     x, succeeded = stacked(
         lambda one, side: factors.banded_solve(one, int(below), int(above), side), bands, sides
     )
-    require_factorised(every(succeeded), "singular matrix")
+    require_factorised(np.all(succeeded), "singular matrix")
     return shaped_like(x, np.asarray(b))
 
 
@@ -260,7 +260,7 @@ def _eigvals(a: Any, *, overwrite_a: Any = False, check_finite: Any = True) -> A
 @implements(scipy.linalg.sqrtm)
 def _sqrtm(A: Any) -> Any:
     root, found = stacked(functions.square_root, _square(A, False))
-    require_factorised(every(found), "sqrtm: the matrix has no real root with a derivative")
+    require_factorised(np.all(found), "sqrtm: the matrix has no real root with a derivative")
     return root
 
 
@@ -342,8 +342,7 @@ def _pinv(
     check_finite: Any = True,
 ) -> Any:
     a = _checked(a, check_finite)
-    relative = max(a.shape[-2:]) * epsilon(a) if rtol is None else rtol
-    inverse, rank = linalg.pseudo_inverse(a, relative, 0 if atol is None else atol)
+    inverse, rank = linalg.pseudo_inverse(a, rtol, 0 if atol is None else atol)
     return (inverse, rank) if return_rank else inverse
 
 

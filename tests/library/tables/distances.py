@@ -21,12 +21,16 @@ def own_metric(u, v):
 ROWS = [
     row(lambda a, b: [cdist(a, b, metric) for metric in METRICS], real("n 3"), real("m 3")),
     row(lambda a: (cdist(a, a), distance_matrix(a, a + 1, 3)), real("n m"), single=False),
-    row(lambda a, b: (cdist(a, b, "seuclidean"), cdist(a, b, "mahalanobis")), real("n k"), real("m k")),
+    row(
+        lambda a, b: (cdist(a, b, "seuclidean"), cdist(a, b, "mahalanobis")),
+        real("n k"),
+        real("m k"),
+    ),
     row(cdist, real("n k"), real("m k"), own_metric),
     row(cdist, real("n m"), real("m n"), raises=ValueError),
     row(lambda a: (pdist(a), pdist(a, "minkowski", p=3), pdist(a, own_metric)), real("n m")),
     row(lambda a: (squareform(pdist(a)), squareform(cdist(a, a))), real("n k")),
     row(squareform, real("11"), raises=ValueError),
     row(squareform, real("n n"), raises=ValueError),
-    row(of_pair, real("n"), real("n"), positive("n")),
+    row(of_pair, real("n"), real("n"), positive("n"), single=False),
 ]

@@ -14,7 +14,11 @@ def parts(*spectra):
 ROWS = [
     row(lambda x: parts(fft.fft(x), fft.rfft(x), fft.ihfft(x), fft.rfft(x, 16)), real("n")),
     row(lambda x: parts(fft.fft(x, 2, 0, "forward"), fft.ifft(x + 1j, norm="ortho")), real("n m")),
-    row(lambda x, y: (fft.irfft(x + 1j * y), fft.irfft(x + 1j * y, 5), fft.hfft(x, 30)), real("m"), real("m")),
+    row(
+        lambda x, y: (fft.irfft(x + 1j * y), fft.irfft(x + 1j * y, 5), fft.hfft(x, 30)),
+        real("m"),
+        real("m"),
+    ),
     row(lambda x: parts(fft.fft2(x), fft.ifft2(x), fft.rfft2(x)), real("n m")),
     row(lambda x: parts(fft.fftn(x), fft.ifftn(x, (3, 5), (2, 0)), fft.rfftn(x)), real("k n k")),
     row(lambda x: (fft.irfft2(fft.rfft2(x) * 1j, x.shape), fft.irfftn(x + 1j)), real("m n")),

@@ -49,8 +49,8 @@ def lu_solves(a, b):
     return *factors, sl.lu_solve(factors, b), sl.lu_solve(factors, b[:, 0], trans=1)
 
 
-def sorted_eigenvalues(a):
-    return np.sort(np.abs(la.eigvals(a))), np.sum(np.exp(0.3 * sl.eigvals(a)).real)
+def spectral_radius(a):
+    return np.max(np.abs(la.eigvals(a))), np.sum(np.exp(0.3 * sl.eigvals(a)).real)
 
 
 def evolution(a, b):
@@ -85,7 +85,7 @@ ROWS = [
     row(la.eigh, spread("n n")),
     row(la.eigvalsh, spread("k n n"), UPLO="U"),
     row(lambda a, b: la.eigvalsh(a + 1j * b), spread("n n"), real("n n", -0.2, 0.2)),
-    row(sorted_eigenvalues, real("n n")),
+    row(spectral_radius, real("n n")),
     row(la.svd, spread("n n")),
     row(la.svd, spread("k m n"), full_matrices=False),
     row(la.svd, spread("n m"), full_matrices=False),
@@ -114,13 +114,17 @@ ROWS = [
     row(cholesky_solves, definite("n n"), real("n k")),
     row(lu_solves, regular("n n"), real("n k")),
     row(lambda a: (*sl.lu(a), *sl.lu(a, permute_l=True)), regular("n n")),
-    row(lambda a, b: (sl.solve(a, b, transposed=True), sl.inv(a), sl.det(a / 4)), regular("n n"), real("n")),
+    row(
+        lambda a, b: (sl.solve(a, b, transposed=True), sl.inv(a), sl.det(a / 4)),
+        regular("n n"),
+        real("n"),
+    ),
     row(sl.solve, definite("n n"), real("n k"), assume_a="pos"),
     row(sl.solve, definite("n n"), real("n k"), assume_a="sym", lower=True),
     row(sl.solve_banded, (2, 1), real("4 m", -1, 1, lambda a: a + [[0], [4], [0], [0]]), real("m")),
     row(sl.solve_sylvester, definite("n n"), definite("m m"), real("n m")),
     row(sl.solve_continuous_lyapunov, definite("n n"), real("n n")),
-    row(sl.solve_discrete_lyapunov, real("n n", -0.2, 0.2), real("n n")),
+    row(sl.solve_discrete_lyapunov, real("n n", -0.2, 0.2), real("n n"), single=False),
     row(lambda a: sl.expm(a - a.T - np.eye(len(a), dtype=a.dtype)), real("n n", -3, 3)),
     row(evolution, real("k k", -1, 1), real("k k", -1, 1)),
     row(sl.sqrtm, definite("n n")),

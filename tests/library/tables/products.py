@@ -17,7 +17,9 @@ def into_out(a, b):
 
 
 ROWS = [
-    row(lambda a, b, v: (a @ b, b.T @ a.T, a @ v, v @ b, v @ v), real("n m"), real("m n"), real("m")),
+    row(
+        lambda a, b, v: (a @ b, b.T @ a.T, a @ v, v @ b, v @ v), real("n m"), real("m n"), real("m")
+    ),
     row(lambda a, b: (a.T @ b, a @ b.T, a[::2, 1:] @ b[:, 1:].T), real("n m"), real("n m")),
     row(lambda a, b, v: (a @ b, a @ v, v @ b), real("k n m"), real("m n"), real("m")),
     row(np.matmul, real("k 1 n n"), real("2 n m")),
