@@ -14,9 +14,10 @@ from s2sad.frontend.values import Value
 from s2sad.library import linalg
 from s2sad.library import linalg_factors as factors
 from s2sad.library import linalg_functions as functions
-from s2sad.library.basis import compile_time, floating, refuse, require_factorised, static, tabulate
+from s2sad.library.basis import compile_time, floating, is_known, refuse, require_factorised, static, tabulate
 from s2sad.library.linalg import as_columns, shaped_like
 from s2sad.library.linalg_basis import (
+    decided,
     diagonal,
     flipped,
     identity,
@@ -104,13 +105,16 @@ def _cho_factor(
 
 @implements(scipy.linalg.cho_solve)
 def _cho_solve(c_and_lower: Any, b: Any, overwrite_b: Any = False, check_finite: Any = True) -> Any:
-    lower = bool(static(c_and_lower[1], "`lower`"))
+    factor, sides = _system(c_and_lower[0], b, check_finite)
+    lower = decided(bool(c_and_lower[1]))
+    if not is_known(lower):  # as after a `try`
+        factor, lower = np.where(lower, factor, flipped(factor)), True
 
-    def of_one(factor: Any, side: Any) -> Any:
-        half = factors.triangular_solve(factor, side, lower, not lower)
-        return factors.triangular_solve(factor, half, lower, lower)
+    def of_one(one: Any, side: Any) -> Any:
+        half = factors.triangular_solve(one, side, lower, not lower)
+        return factors.triangular_solve(one, half, lower, lower)
 
-    return shaped_like(_each(of_one, *_system(c_and_lower[0], b, check_finite)), np.asarray(b))
+    return shaped_like(_each(of_one, factor, sides), np.asarray(b))
 
 
 @implements(scipy.linalg.solve)
