@@ -116,7 +116,15 @@ def nests(program: Program) -> list[Nest]:
     return found
 
 
-CATEGORIES = ("arithmetic", "elementary functions", "library calls", "loads", "stores", "arrays", "loops")
+CATEGORIES = (
+    "arithmetic",
+    "elementary functions",
+    "library calls",
+    "loads",
+    "stores",
+    "arrays",
+    "loops",
+)
 
 
 def operation_counts(program: Program) -> Counter[str]:

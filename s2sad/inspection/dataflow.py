@@ -129,11 +129,17 @@ class Dataflow:
     def _bind(self, target: ast.expr, flow: Flow, note: Note) -> None:
         if isinstance(target, (ast.Tuple, ast.List)):
             for part in target.elts:
-                self._bind(getattr(part, "value", part) if isinstance(part, ast.Starred) else part, flow, Note())
+                self._bind(
+                    getattr(part, "value", part) if isinstance(part, ast.Starred) else part,
+                    flow,
+                    Note(),
+                )
         elif isinstance(target, ast.Name):
             note = note if note.kind else self._as_read(target.id)
             is_drawn = note.is_data or (flow and not note.kind)
-            self.variables[target.id] = [self.add(target.id, True, note, flow, target)] if is_drawn else []
+            self.variables[target.id] = (
+                [self.add(target.id, True, note, flow, target)] if is_drawn else []
+            )
         else:
             self._write(target, "=", flow)
 
@@ -170,7 +176,10 @@ class Dataflow:
 
     def _loop(self, loop: ast.For | ast.While) -> None:
         if isinstance(loop, ast.For):
-            label, items = f"for {ast.unparse(loop.target)} in {ast.unparse(loop.iter)}", self.value(loop.iter)
+            label, items = (
+                f"for {ast.unparse(loop.target)} in {ast.unparse(loop.iter)}",
+                self.value(loop.iter),
+            )
         else:
             label = f"while {ast.unparse(loop.test)}"
         with self._inside(label, is_loop=True):
@@ -234,7 +243,9 @@ class Dataflow:
                 return self._comprehension(node)
             case ast.Call(function) if note and self._can_inline(self.notes.get(function, Note())):
                 return self._inline(node, self.notes[function])
-            case ast.Name() | ast.Attribute() if note and note.is_data and not self.variables.get(_base(node)) and _base(node):
+            case ast.Name() | ast.Attribute() if (
+                note and note.is_data and not self.variables.get(_base(node)) and _base(node)
+            ):
                 return self._capture(node, note)
         return self._operation(node, note)
 
@@ -286,7 +297,9 @@ class Dataflow:
         return flow
 
     def _can_inline(self, note: Note) -> bool:
-        return note.callee is not None and all(f.source.node is not note.callee.node for f in self.frames)
+        return note.callee is not None and all(
+            f.source.node is not note.callee.node for f in self.frames
+        )
 
     def _inline(self, call: ast.Call, note: Note) -> Flow:
         assert note.callee is not None
@@ -298,16 +311,29 @@ class Dataflow:
         if note.bound and isinstance(call.func, ast.Attribute):
             flows[names[0]] = self.value(call.func.value)
         # What `*` and `**` spread out may reach any parameter that is not accounted for.
-        spread = [source for name, a in given.items() if isinstance(a, ast.Starred) for source in flows[name]]
-        for argument in (*call.args[len(names) - note.bound :], *(k.value for k in call.keywords if not k.arg)):
+        spread = [
+            source
+            for name, a in given.items()
+            if isinstance(a, ast.Starred)
+            for source in flows[name]
+        ]
+        for argument in (
+            *call.args[len(names) - note.bound :],
+            *(k.value for k in call.keywords if not k.arg),
+        ):
             spread += self.value(argument)
-        flows = {a.arg: spread for a in ast.walk(parameters) if isinstance(a, ast.arg) and spread} | flows
+        flows = {
+            a.arg: spread for a in ast.walk(parameters) if isinstance(a, ast.arg) and spread
+        } | flows
         enclosing = self.closures.get(note.callee.node, ChainMap())
         self.frames.append(frame := _Frame(note.callee, enclosing.new_child(dict(flows))))
         with self._inside(note.callee.name):
             result = self.run()
         self.frames.pop()
         for name in frame.written & given.keys():
-            if _base(given[name]) in self.variables and "[" in self._as_read(_base(given[name])).kind:
+            if (
+                _base(given[name]) in self.variables
+                and "[" in self._as_read(_base(given[name])).kind
+            ):
                 self.variables[_base(given[name])] = frame.variables[name]
         return result

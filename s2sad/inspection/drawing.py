@@ -86,7 +86,9 @@ class Graph:
                 members.setdefault(outer, {})[inner] = None
                 inner = outer
 
-        def visit(cluster: Cluster | None, depth: int) -> Iterator[tuple[int, Cluster | Node | None]]:
+        def visit(
+            cluster: Cluster | None, depth: int
+        ) -> Iterator[tuple[int, Cluster | Node | None]]:
             for member in members.get(cluster, ()):
                 yield depth, member
                 if isinstance(member, Cluster):

@@ -78,7 +78,10 @@ class _Evaluation:
             return self._renamed(machine.of(result), 0)
         shape = [machine.of(extent) for extent in result.shape]
         if all(extent.is_number for extent in shape):
-            elements = (machine.read(result, index) for index in itertools.product(*(map(sp.Integer, range(n)) for n in shape)))
+            elements = (
+                machine.read(result, index)
+                for index in itertools.product(*(map(sp.Integer, range(n)) for n in shape))
+            )
             return sp.Array([self._renamed(element, 0) for element in elements], shape)
         index = self.indices[: len(shape)]
         machine.ranges = [(i, sp.S.Zero, n - 1) for i, n in zip(index, shape, strict=True)]
@@ -104,7 +107,9 @@ def _leaves(label: str, tree: Any) -> Iterator[tuple[str, Expr]]:
         for key, item in tree.items() if isinstance(tree, dict) else enumerate(tree):
             yield from _leaves(f"{label}[{latex_name(str(key))}]", item)
     elif isinstance(tree, sp.Basic):
-        free = sorted(str(s) for s in _indices(tree) & tree.free_symbols if not s.name.startswith("n"))
+        free = sorted(
+            str(s) for s in _indices(tree) & tree.free_symbols if not s.name.startswith("n")
+        )
         yield (rf"\left({label}\right)_{{{', '.join(free)}}}" if free else label), tree
 
 
@@ -127,12 +132,18 @@ def to_latex(formulas: dict[str, Formula]) -> str:
     taken = {symbol.name for e in expressions for symbol in e.atoms(sp.Symbol)}
     names = (name for k in itertools.count() if (name := f"u_{k}") not in taken)
     with deep_stack():
-        shared, reduced = sp.cse(expressions, symbols=sp.numbered_symbols(cls=sp.Dummy), order="none")
+        shared, reduced = sp.cse(
+            expressions, symbols=sp.numbered_symbols(cls=sp.Dummy), order="none"
+        )
         shown: dict[Expr, Expr] = {}
         rows = []
         for symbol, definition in shared:
             definition = definition.xreplace(shown)
-            if isinstance(definition, sp.Expr) and sp.count_ops(definition) >= _SMALLEST_SHARED and not definition.free_symbols <= indices:
+            if (
+                isinstance(definition, sp.Expr)
+                and sp.count_ops(definition) >= _SMALLEST_SHARED
+                and not definition.free_symbols <= indices
+            ):
                 free = sorted(definition.free_symbols & indices, key=str)
                 shown[symbol] = sp.Function(next(names))(*free) if free else sp.Symbol(next(names))
                 rows.append((sp.latex(shown[symbol]), definition))

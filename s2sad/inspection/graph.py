@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import inspect
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -16,7 +15,7 @@ from s2sad.inspection.drawing import Cluster, Edge, Node
 from s2sad.inspection.drawing import Graph as Graph
 from s2sad.inspection.observation import Note, Observation, observe
 from s2sad.runtime.specialise import deep_stack
-from s2sad.transforms.inputs import each_of
+from s2sad.standalone.derivatives import names_of
 
 
 def graph_of(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]) -> Graph:
@@ -39,7 +38,8 @@ def draw(observation: Observation) -> Graph:
     note = Note(kinds.pop() if len(kinds) == 1 else "", True, True)
     output = flow.add("result", True, note, result, source.node)
     output.location = result[-1].location if result else output.location
-    graph, wrt = flow.graph, _differentiated(derivative)
+    graph = flow.graph
+    wrt = names_of(derivative.function, getattr(derivative.transformation, "wrt", ()))
     starts = [inputs[name] for name in wrt if name in inputs] or inputs.values()
     smooth = [e for e in graph.edges if e.target not in flow.rough]
     active = _reached(starts, [(e.source, e.target) for e in smooth])
@@ -67,12 +67,6 @@ def _bind_inputs(
     bound: dict[str, Flow] = {name: [node] for name, node in inputs.items()}
     flow.variables.update(bound)
     return inputs
-
-
-def _differentiated(derivative: Derivative) -> list[str]:
-    names = list(inspect.signature(derivative.function).parameters)
-    wrt = each_of(getattr(derivative.transformation, "wrt", ()))
-    return [one if isinstance(one, str) else names[min(one, len(names) - 1)] for one in wrt]
 
 
 def _reached(starts: Iterable[Node], links: list[tuple[Node, Node]]) -> set[Node]:
@@ -123,7 +117,12 @@ def _mark_saved(graph: Graph, mirror: dict[Node, Node], observation: Observation
     """A saved array goes to the variable that it is named after, or else to the end of its line."""
     forward = [node for node in graph.nodes if node not in mirror.values()]
     for array in saved_arrays(observation.variant.program):
-        named = [n for n in forward if n.is_tensor and n.label in (array.variable, array.variable.rstrip("0123456789").rstrip("_"))]
+        named = [
+            n
+            for n in forward
+            if n.is_tensor
+            and n.label in (array.variable, array.variable.rstrip("0123456789").rstrip("_"))
+        ]
         on_line = [n for n in forward if n.location == array.location]
         for node in ([n for n in named if n in on_line] or named or on_line)[-1:]:
             node.role = "saved"

@@ -79,7 +79,9 @@ class Observer(Interpreter):
             holds_data = any(self._note(item).is_data for item in value)
             return Note("tuple", holds_data, holds_data)
         if isinstance(value, (Mutable, Sequence)):
-            return Note("" if isinstance(value, Sequence) else python_type(value).__name__, True, True)
+            return Note(
+                "" if isinstance(value, Sequence) else python_type(value).__name__, True, True
+            )
         return Note()
 
     def _shape(self, shape: tuple[Index, ...]) -> str:
@@ -93,7 +95,9 @@ class Observer(Interpreter):
                 return ":"
             count = len(self._letters)
             letter = _EXTENT_NAMES[count] if count < len(_EXTENT_NAMES) else f"n{count}"
-            terms.append({1: "", -1: "-"}.get(factor, str(factor)) + self._letters.setdefault(var, letter))
+            terms.append(
+                {1: "", -1: "-"}.get(factor, str(factor)) + self._letters.setdefault(var, letter)
+            )
         if offset_of(extent) or not terms:
             terms.append(str(offset_of(extent)))
         return " + ".join(terms).replace("+ -", "- ")

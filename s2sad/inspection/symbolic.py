@@ -15,7 +15,20 @@ import sympy as sp
 
 from s2sad.autodiff.derivation import DEFINITIONS, x, y
 from s2sad.errors import Location, UnsupportedError
-from s2sad.ir.nodes import Alloc, Block, Buffer, Call, For, If, Let, Load, Statement, Store, Swap, While
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    If,
+    Let,
+    Load,
+    Statement,
+    Store,
+    Swap,
+    While,
+)
 from s2sad.ir.operands import Affine, Operand, Var
 
 Expr = Any
@@ -29,7 +42,11 @@ def _is_flag(value: Expr) -> bool:
 
 
 def _select(test: Expr, chosen: Expr, other: Expr) -> Expr:
-    return sp.ITE(test, chosen, other) if _is_flag(chosen) else sp.Piecewise((chosen, test), (other, True))
+    return (
+        sp.ITE(test, chosen, other)
+        if _is_flag(chosen)
+        else sp.Piecewise((chosen, test), (other, True))
+    )
 
 
 _OPERATIONS: dict[str, Callable[..., Expr]] = {
@@ -143,7 +160,9 @@ class Machine:
             (value,), kind = args, var.dtype.kind
             if _is_flag(value) or kind == "b":
                 return self._truth(value) if kind == "b" else _select(value, sp.S.One, sp.S.Zero)
-            return value if kind == "f" or value.is_integer else sp.sign(value) * sp.floor(abs(value))
+            return (
+                value if kind == "f" or value.is_integer else sp.sign(value) * sp.floor(abs(value))
+            )
         if op in DEFINITIONS:
             return DEFINITIONS[op].xreplace(dict(zip((x, y), args, strict=False)))
         return (_OPERATIONS.get(op) or sp.Function(op))(*args)
@@ -186,17 +205,27 @@ class Machine:
         gaps = [mine - wanted for mine, wanted in zip(write.index, index, strict=True)]
         solved: dict[sp.Symbol, Expr] = {}
         for symbol, _, _ in write.loops:
-            gap = next((g for g in gaps if abs(g.coeff(symbol)) == 1 and not g.atoms(sp.Indexed)), None)
+            gap = next(
+                (g for g in gaps if abs(g.coeff(symbol)) == 1 and not g.atoms(sp.Indexed)), None
+            )
             if gap is not None:
                 solution = {symbol: symbol - gap * gap.coeff(symbol)}
                 gaps = [g.xreplace(solution) for g in gaps]
                 solved = {k: v.xreplace(solution) for k, v in solved.items()} | solution
-        summed = [tuple(sp.Tuple(*loop).xreplace(solved)) for loop in write.loops if loop[0] not in solved]
+        summed = [
+            tuple(sp.Tuple(*loop).xreplace(solved)) for loop in write.loops if loop[0] not in solved
+        ]
         if summed and write.combine != "add":
             raise NoClosedForm("this reduction is not a sum", self.location)
-        margins = [m for s, first, last in write.loops if s in solved for m in (s - first, last - s)]
+        margins = [
+            m for s, first, last in write.loops if s in solved for m in (s - first, last - s)
+        ]
         tests = [sp.Eq(gap, 0) for gap in gaps] + [write.condition.xreplace(solved)]
-        tests += [sp.Ge(m, 0) for m in (m.xreplace(solved) for m in margins) if not self._is_proven(m, summed)]
+        tests += [
+            sp.Ge(m, 0)
+            for m in (m.xreplace(solved) for m in margins)
+            if not self._is_proven(m, summed)
+        ]
         test, value = sp.And(*tests), write.value.xreplace(solved)
         if self.condition is not sp.true:
             test = test.xreplace(dict.fromkeys(sp.And.make_args(self.condition), sp.true))

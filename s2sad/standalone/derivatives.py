@@ -17,7 +17,7 @@ from s2sad.pullback import Pullback
 from s2sad.standalone.examples import Example
 from s2sad.standalone.portable import make_portable, with_defaults
 from s2sad.transforms.base import Transformation
-from s2sad.transforms.inputs import Arguments, Wrt, each_of
+from s2sad.transforms.inputs import Arguments, Wrt, each_of, positional_names
 
 _COTANGENT = "cotangent"
 
@@ -109,6 +109,19 @@ class Subject:
         is_added = [name not in given for name in derivative.__signature__.parameters]
         position = [*is_added, True].index(True)
         return replace(example, args=(*example.args[:position], vector, *example.args[position:]))
+
+
+def names_of(function: Callable[..., Any], wrt: Wrt) -> list[str]:
+    """Of the differentiated parameters."""
+    names = positional_names(inspect.signature(function).parameters)
+    return [
+        one
+        if isinstance(one, str)
+        else names[one]
+        if -len(names) <= one < len(names)
+        else f"args[{one}]"
+        for one in each_of(wrt)
+    ]
 
 
 def _vector_like(value: Any) -> Any:

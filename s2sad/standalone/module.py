@@ -14,6 +14,7 @@ from s2sad.backends import module, support
 from s2sad.errors import S2sadError
 from s2sad.runtime.variant import Variant
 from s2sad.standalone.constants import Constants
+from s2sad.standalone.derivatives import names_of
 from s2sad.standalone.files import MARKER
 from s2sad.standalone.layout import laid_out
 from s2sad.standalone.portable import Portable
@@ -100,12 +101,7 @@ def _listing(title: str, items: Sequence[str]) -> list[str]:
 def _document(portable: Portable, function: PublicFunction) -> str:
     original = portable.derivative.function
     own = inspect.cleandoc(original.__doc__ or "") if inspect.isroutine(original) else ""
-    wrt = getattr(portable.derivative.transformation, "wrt", ())
-    names = list(inspect.signature(original).parameters)
-    named = [
-        names[one] if isinstance(one, int) and one < len(names) else str(one)
-        for one in (wrt if isinstance(wrt, tuple) else (wrt,))
-    ]
+    named = names_of(original, getattr(portable.derivative.transformation, "wrt", ()))
     summary = portable.derivative.summary.removesuffix(".")
     paragraphs = [
         textwrap.fill(f"{summary} with respect to {', '.join(named)}.", _WIDTH),
@@ -133,3 +129,16 @@ def _header(
         *_listing("Rebuild from the folder of this file with:", [command]),
     ]
     return "\n\n".join(paragraphs)
+
+
+def without_support(text: str) -> str:
+    """The public functions of a module, and their kernels."""
+    functions = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)]
+    lines, listed = text.split("\n"), re.search(r"__all__ = \[[^]]*", text)
+    public = re.findall(r'"(\w+)"', listed[0]) if listed else []
+    kept = [
+        lines[min(n.lineno for n in (f, *f.decorator_list)) - 1 : f.end_lineno]
+        for f in functions
+        if f.name.startswith((*public, *(f"_{name}" for name in public)))
+    ]
+    return "\n\n\n".join(map("\n".join, kept))

@@ -21,6 +21,7 @@ from s2sad.frontend.values import number
 from s2sad.ir.operands import INT, Index, Operand, dtype_of, offset_of, terms_of
 from s2sad.runtime.specialise import Specialisation, deep_stack, specialise
 from s2sad.standalone.examples import Axis, Example
+from s2sad.transforms.inputs import positional_names
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -114,7 +115,7 @@ def with_defaults(example: Example, signature: inspect.Signature) -> Example:
 def make_portable(derivative: Derivative, example: Example) -> Portable:
     """Starts with all axes open, and starts again whenever the code turns out to fix one."""
     example = with_defaults(example, derivative.__signature__)
-    labels = [n for n, p in derivative.__signature__.parameters.items() if p.kind in _POSITIONAL]
+    labels = positional_names(derivative.__signature__.parameters)
     attempts: list[_OpenInterpreter] = []
 
     def interpreter(host: Host, hints: Hints) -> Interpreter:
