@@ -17,7 +17,7 @@ from s2sad.ir.nodes import Buffer, Program
 from s2sad.ir.operands import Operand, Var
 from s2sad.optimize import pipeline
 from s2sad.optimize.simplify import drop_markers
-from s2sad.runtime.specialise import deep_stack
+from s2sad.runtime.compiling import compiling
 from s2sad.standalone.constants import Namespace
 from s2sad.standalone.results import Record, rebuilt
 
@@ -28,7 +28,7 @@ _SMALLEST_SHARED = 2  # operations in a subexpression that is worth a name
 def formula_of(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]) -> Formula:
     """For all lengths where sums can express that, and else for those of these arguments."""
     observation = observe(derivative, args, keywords)
-    with deep_stack():
+    with compiling():
         program = pipeline.optimize(drop_markers(observation.specialisation.program))
         try:
             results = _Evaluation(observation, program, any_length=True).results()
@@ -131,7 +131,7 @@ def to_latex(formulas: dict[str, Formula]) -> str:
     indices = set().union(*map(_indices, expressions))
     taken = {symbol.name for e in expressions for symbol in e.atoms(sp.Symbol)}
     names = (name for k in itertools.count() if (name := f"u_{k}") not in taken)
-    with deep_stack():
+    with compiling():
         shared, reduced = sp.cse(
             expressions, symbols=sp.numbered_symbols(cls=sp.Dummy), order="none"
         )

@@ -14,7 +14,7 @@ from s2sad.inspection.dataflow import Dataflow, Flow
 from s2sad.inspection.drawing import Cluster, Edge, Node
 from s2sad.inspection.drawing import Graph as Graph
 from s2sad.inspection.observation import Note, Observation, observe
-from s2sad.runtime.specialise import deep_stack
+from s2sad.runtime.compiling import compiling
 from s2sad.standalone.derivatives import names_of
 
 
@@ -32,7 +32,7 @@ def draw(observation: Observation) -> Graph:
     source, args, keywords = observer.root
     flow = Dataflow(observer.notes, source)
     inputs = _bind_inputs(flow, source.node.args, args, keywords)
-    with deep_stack():
+    with compiling():
         result = flow.run()
     kinds = {node.kind for node in result}
     note = Note(kinds.pop() if len(kinds) == 1 else "", True, True)

@@ -26,7 +26,8 @@ from s2sad.frontend.values import (
     python_type,
 )
 from s2sad.ir.operands import Index, Var, offset_of, terms_of
-from s2sad.runtime.specialise import Specialisation, deep_stack, specialise
+from s2sad.runtime.compiling import compiling
+from s2sad.runtime.specialise import Specialisation, specialise
 from s2sad.runtime.variant import Variant
 from s2sad.transforms.inputs import positional_names
 
@@ -125,7 +126,7 @@ def observe(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, A
         return attempts[-1]
 
     values = {"function": derivative, "args": args, "keywords": keywords}
-    with deep_stack():
+    with compiling():
         registry.load_library()
         labels = positional_names(derivative.__signature__.parameters)
         specialisation = specialise(Names(), values, labels, interpreter)

@@ -21,7 +21,7 @@ from s2sad.inspection import costs
 from s2sad.inspection.graph import draw
 from s2sad.inspection.observation import Observation, observe
 from s2sad.optimize import pipeline
-from s2sad.runtime.specialise import deep_stack
+from s2sad.runtime.compiling import compiling
 from s2sad.standalone.files import SIGNATURE
 
 
@@ -81,7 +81,7 @@ def _generated(observation: Observation, key: _Keys) -> list[_Row]:
 def page(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]) -> str:
     observation, key = observe(derivative, args, keywords), _Keys()
     graph, compiled = draw(observation), observation.variant.program
-    with deep_stack():
+    with compiling():
         derived = observation.specialisation.program
         stages = derived, pipeline.run(derived, pipeline.CLEAN), compiled
     counts = [costs.operation_counts(program) for program in stages]

@@ -19,7 +19,8 @@ from s2sad.frontend.interpreter import Interpreter
 from s2sad.frontend.trace import Hints
 from s2sad.frontend.values import number
 from s2sad.ir.operands import INT, Index, Operand, dtype_of, offset_of, terms_of
-from s2sad.runtime.specialise import Specialisation, deep_stack, specialise
+from s2sad.runtime.compiling import compiling
+from s2sad.runtime.specialise import Specialisation, specialise
 from s2sad.standalone.examples import Axis, Example
 from s2sad.transforms.inputs import positional_names
 
@@ -122,7 +123,7 @@ def make_portable(derivative: Derivative, example: Example) -> Portable:
         attempts.append(_OpenInterpreter(host, hints, example))
         return attempts[-1]
 
-    with deep_stack():
+    with compiling():
         registry.load_library()
         while True:
             values = {"function": derivative, "args": example.args, "keywords": example.keywords}
