@@ -111,9 +111,10 @@ class Graph:
             if isinstance(item, Node):
                 style = "filled,rounded" if item.is_tensor else "filled"
                 place = f"{item.location}  {item.location.text}" if item.location else item.label
+                tooltip = _dot_string(place)
                 text = (
                     f'{names[item]} [id="{names[item]}", label={_dot_string(*item.lines)}, '
-                    f'style="{style}", fillcolor="{_FILLS[item.role]}", tooltip={_dot_string(place)}]'
+                    f'style="{style}", fillcolor="{_FILLS[item.role]}", tooltip={tooltip}]'
                 )
             elif item is None:
                 text = "}"
@@ -144,7 +145,8 @@ class Graph:
         for count, (depth, item) in enumerate(self._outline()):
             if isinstance(item, Node):
                 label = _mermaid_string(*item.lines)
-                text = f"{names[item]}{f'([{label}])' if item.is_tensor else f'[{label}]'}:::{item.role}"
+                shape = f"([{label}])" if item.is_tensor else f"[{label}]"
+                text = f"{names[item]}{shape}:::{item.role}"
             else:
                 text = f"subgraph c{count} [{_mermaid_string(item.label)}]" if item else "end"
             lines.append("  " * depth + text)

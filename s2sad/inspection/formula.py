@@ -150,5 +150,13 @@ def to_latex(formulas: dict[str, Formula]) -> str:
             else:
                 shown[symbol] = definition
         rows += [(label, e.xreplace(shown)) for (label, _), e in zip(pairs, reduced, strict=True)]
-        lines = [f"  {label} &= {sp.latex(expression)}" for label, expression in rows]
+        words = {
+            symbol: latex_name(symbol.name)
+            for expression in expressions
+            for symbol in expression.atoms(sp.Symbol)
+            if re.search(
+                r"(?<![\\a-zA-Z])[a-zA-Z]{2}", sp.latex(symbol)
+            )  # neither a letter nor Greek
+        }
+        lines = [f"  {label} &= {sp.latex(e, symbol_names=words)}" for label, e in rows]
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -115,16 +116,14 @@ def _add_mirror(graph: Graph, active: set[Node], is_forward_mode: bool) -> dict[
 
 def _mark_saved(graph: Graph, mirror: dict[Node, Node], observation: Observation) -> None:
     """A saved array goes to the variable that it is named after, or else to the end of its line."""
-    forward = [node for node in graph.nodes if node not in mirror.values()]
+    counterparts = set(mirror.values())
+    forward = [node for node in graph.nodes if node not in counterparts]
     for array in saved_arrays(observation.variant.program):
-        named = [
-            n
-            for n in forward
-            if n.is_tensor
-            and n.label in (array.variable, array.variable.rstrip("0123456789").rstrip("_"))
-        ]
+        names = array.variable, re.sub(r"(_\d+)+$", "", array.variable)  # an element's has a suffix
+        named = [n for n in forward if n.is_tensor and n.label in names]
         on_line = [n for n in forward if n.location == array.location]
-        for node in ([n for n in named if n in on_line] or named or on_line)[-1:]:
+        active_here = [n for n in named if n in on_line and n in mirror]
+        for node in (active_here or named or on_line)[-1:]:
             node.role = "saved"
             users = [e.target for e in graph.edges if e.source is node and e.target in mirror]
             reader = next((mirror[n] for n in (*users, node) if n in mirror), None)

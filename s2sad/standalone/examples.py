@@ -139,7 +139,7 @@ class _Maker:
         return kind(self._random.uniform(0.5, 1.5) if is_float else _MADE_UP_EXTENT)
 
     def _numpy_array(self, subscripts: list[ast.expr]) -> Any:
-        """`NDArray[dtype]` or `ndarray[shape, dtype]`. It is a vector unless the shape says more."""
+        """`NDArray[dtype]` or `ndarray[shape, dtype]`. A vector, unless the shape says more."""
         inner = subscripts[-1] if subscripts else ast.Name("float64")
         inner = _subscripts(inner)[0] if _last_name(inner) == "dtype" else inner
         is_generic = _last_name(inner) in ("", "Any", "floating")

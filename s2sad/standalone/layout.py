@@ -24,7 +24,7 @@ def _ruff(text: str, *arguments: str) -> str:
 
 
 def laid_out(text: str) -> str:
-    """What is left to object to, such as a long line of the user's, is waived by its rule's name."""
+    """What is left to object to, such as a long line of the user's, is waived by name."""
     text = _ruff(text, "check", "--select", _TIDYING, "--fix-only", "--unsafe-fixes")
     marker, _, code = _ruff(text, "format").partition("\n")
     options = "--extend-select", _COMMON_RULES, "--output-format", "json", "--exit-zero"

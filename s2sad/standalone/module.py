@@ -131,14 +131,14 @@ def _header(
     return "\n\n".join(paragraphs)
 
 
-def without_support(text: str) -> str:
-    """The public functions of a module, and their kernels."""
-    functions = [node for node in ast.parse(text).body if isinstance(node, ast.FunctionDef)]
-    lines, listed = text.split("\n"), re.search(r"__all__ = \[[^]]*", text)
-    public = re.findall(r'"(\w+)"', listed[0]) if listed else []
+def without_support(text: str, names: Sequence[str] = ()) -> str:
+    """The named public functions of a module, or else all of them, with their kernels."""
+    body, lines = ast.parse(text).body, text.split("\n")
+    names = names or ast.literal_eval(next(s for s in body if isinstance(s, ast.Assign)).value)
     kept = [
-        lines[min(n.lineno for n in (f, *f.decorator_list)) - 1 : f.end_lineno]
-        for f in functions
-        if f.name.startswith((*public, *(f"_{name}" for name in public)))
+        lines[min(part.lineno for part in (s, *s.decorator_list)) - 1 : s.end_lineno]
+        for s in body
+        if isinstance(s, ast.FunctionDef)
+        and (s.name in names or s.name.startswith(tuple(f"_{name}" for name in names)))
     ]
     return "\n\n\n".join(map("\n".join, kept))
