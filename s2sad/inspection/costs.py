@@ -9,7 +9,20 @@ from dataclasses import dataclass
 from s2sad.backends.threads import Parallel
 from s2sad.errors import Location
 from s2sad.ir.effects import effects
-from s2sad.ir.nodes import Alloc, Block, Call, For, Let, Load, Loop, Program, Statement, Store, walk
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    Let,
+    Load,
+    Loop,
+    Program,
+    Statement,
+    Store,
+    walk,
+)
 from s2sad.ir.operands import Var
 from s2sad.ir.ops import COSTLY, OPS
 
@@ -53,7 +66,7 @@ def _computes_adjoints(stage: Statement) -> bool:
 
 def saved_arrays(program: Program) -> list[SavedArray]:
     """Tapes, and the user's own arrays that a later stage reads to compute adjoints."""
-    read_back, written = set(), set()
+    read_back, written = set[Buffer](), set[Buffer]()
     for stage in _stages(program.body):
         summary = effects(stage)
         if _computes_adjoints(stage):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -52,7 +52,7 @@ class _Evaluation:
         host, arguments = observation.observer.host, observation.specialisation.arguments
         names = {p: self.names.fresh(p.name) for p in program.parameters}
         values: dict[Var, Expr] = {}
-        inputs = {}
+        inputs: dict[Buffer, Callable[..., Expr]] = {}
         for parameter, name in names.items():
             example = host.value(arguments[parameter])
             if isinstance(parameter, Var):

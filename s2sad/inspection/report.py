@@ -39,7 +39,7 @@ class _Keys:
         self._known: dict[tuple[str, int], int] = {}
 
     def __call__(self, at: Location | None) -> int | None:
-        return at and self._known.setdefault((at.file, at.line), len(self._known))
+        return self._known.setdefault((at.file, at.line), len(self._known)) if at else None
 
 
 def _highlighted(lines: Iterable[str]) -> list[Markup]:
@@ -93,7 +93,7 @@ def page(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]
         name=derivative.__name__,
         summary=derivative.summary.replace("`", ""),
         target=derivative.target,
-        highlighting=Markup(HtmlFormatter().get_style_defs(".listing")),
+        highlighting=Markup("\n".join(HtmlFormatter().get_token_style_defs(".listing"))),
         sources=_sources(observation, key),
         generated=_generated(observation, key),
         graph=Markup(graph.to_svg()),

@@ -22,7 +22,6 @@ import numpy as np
 from s2sad.errors import S2sadError
 
 _LONGEST_LISTED = 256  # elements; a larger array is embedded as bytes
-_ALWAYS_THERE = frozenset({"numpy", "numba", *sys.stdlib_module_names})
 # Where to look for objects that do not say where they are public.
 _LIKELY_HOMES = "operator numpy numpy.random numpy.linalg scipy.special scipy.stats".split()
 
@@ -57,7 +56,6 @@ class Constants:
 
     def __init__(self) -> None:
         self.imports: set[str] = {"import numpy as np"}
-        self.packages: set[str] = set()  # imported, beyond NumPy, Numba and the standard library
         self.definitions: dict[str, str] = {}
         self._names = Namespace(())
         self._defined: dict[object, str] = {}
@@ -144,8 +142,6 @@ class Constants:
             return path
         if package == "numpy":
             return ".".join(filter(None, ["np", module[len("numpy.") :], path]))
-        if package not in _ALWAYS_THERE:
-            self.packages.add(module if package != "scipy" else package)
         self.imports.add(f"import {module}")
         return f"{module}.{path}" if path else module
 
@@ -160,16 +156,13 @@ def _public_name(value: Any) -> tuple[str, str]:
             return module, f"{path}.{value.__name__}"
     home = str(getattr(value, "__module__", "builtins"))
     parents = [home.rsplit(".", depth)[0] for depth in range(home.count("."), -1, -1)]
-    paths = [getattr(value, name, None) for name in ("__qualname__", "__name__", "name")]
+    paths = [str(getattr(value, name, "")) for name in ("__qualname__", "__name__", "name")]
     for module in (*_LIKELY_HOMES, *parents):
         can_import = module.partition(".")[0] not in ("s2sad", "sympy", "__main__")
         is_name = all(part.isidentifier() for part in module.split("."))
         for path in paths if can_import and is_name and module in sys.modules else ():
             try:
-                if (
-                    isinstance(path, str)
-                    and operator.attrgetter(path)(sys.modules[module]) is value
-                ):
+                if operator.attrgetter(path)(sys.modules[module]) is value:
                     return module, path
             except AttributeError:
                 continue

@@ -30,5 +30,6 @@ def laid_out(text: str) -> str:
     options = "--extend-select", _COMMON_RULES, "--output-format", "json", "--exit-zero"
     findings = json.loads(_ruff(code, "check", *options, "--line-length", "88"))
     rules = sorted({finding["code"] for finding in findings})
-    waiver = [f"{LINT_NOTE} {', '.join(rules)}"] if rules else []
+    # RUF100 would object to the waiver wherever one of its rules is not in use.
+    waiver = [f"{LINT_NOTE} {', '.join(dict.fromkeys([*rules, 'RUF100']))}"] if rules else []
     return "\n".join([marker, *waiver, _KEEP_LAYOUT, code])

@@ -5,13 +5,16 @@ from __future__ import annotations
 import ast
 import inspect
 import re
+import sys
 import textwrap
 from collections.abc import Sequence
 
 import jinja2
 
 from s2sad.backends import module, support
-from s2sad.errors import S2sadError
+from s2sad.errors import S2sadError, UnsupportedError
+from s2sad.frontend.callbacks import CALL_BACK
+from s2sad.ir.nodes import Call, Program, walk
 from s2sad.runtime.variant import Variant
 from s2sad.standalone.constants import Constants
 from s2sad.standalone.derivatives import names_of
@@ -35,6 +38,7 @@ def render(
         if name in documents:
             raise S2sadError(f"two functions would be called {name}\nGenerate them into two files.")
         variant = Variant(portable.specialisation, portable.host.names, f"_{name}", "", target)
+        _refuse_callbacks(variant.program)
         functions.append(public_function(portable, variant.program, constants))
         kernels += variant.functions
         documents[name] = _document(portable, functions[-1])
@@ -43,12 +47,10 @@ def render(
     imports += argument_imports + sorted(constants.imports)
     hints = " ".join(function.signature for function in functions)
     imports += [line for name, line in _HINTS.items() if re.search(rf"\b{name}\b", hints)]
-    packages = constants.packages | set(
-        re.findall(r"(?m)^\s*(?:from|import) (scipy|cuda)", "\n".join([*imports, compiled]))
-    )
+    packages = _packages("\n".join([*imports, compiled]))
     text = _template().render(
         marker=MARKER,
-        header=_header(sources, command, functions, packages, target),
+        header=_header(sources, command, functions, packages),
         imports=dict.fromkeys(imports),
         functions=functions,
         documents=documents,
@@ -81,6 +83,31 @@ def _split(text: str) -> tuple[list[str], str]:
         imports.append(ast.unparse(node))
         end = node.end_lineno or 0
     return imports, "\n".join(text.split("\n")[end:]).strip("\n")
+
+
+def _packages(code: str) -> list[str]:
+    """What has to be installed. SciPy's compiled routines are looked up by their module's name."""
+    modules = {"numpy"}
+    for node in ast.walk(ast.parse(code)):
+        match node:
+            case ast.Constant(str(name)) if re.fullmatch(r"scipy[.\w]*", name):
+                modules.add("scipy")
+            case ast.Import(aliases):
+                modules |= {alias.name for alias in aliases}
+            case ast.ImportFrom(str(name)):
+                modules.add(name)
+    return sorted({name.partition(".")[0] for name in modules} - sys.stdlib_module_names)
+
+
+def _refuse_callbacks(program: Program) -> None:
+    for s in walk(program.body):
+        if isinstance(s, Call) and s.routine.name == CALL_BACK.name:
+            raise UnsupportedError(
+                f"`{s.routine.label or 'this'}` runs as Python in the midst of compiled code, "
+                "which takes s2sad itself and so cannot go into a standalone module",
+                "Write it with supported functions, or move it out of the function.",
+                s.location,
+            )
 
 
 def _argument_checks(functions: Sequence[PublicFunction]) -> tuple[list[str], list[str]]:
@@ -116,16 +143,14 @@ def _header(
     sources: Sequence[str],
     command: str,
     functions: Sequence[PublicFunction],
-    packages: set[str],
-    target: str,
+    packages: Sequence[str],
 ) -> str:
     embedded = [f"{name} = {what}" for f in functions for name, what in f.embedded.items()]
-    needed = ["numpy", *["numba"] * (target != "python"), *sorted(packages)]
     paragraphs = [
         "Derivatives that run without s2sad.",
         *_listing("Source:", sources),
         *_listing("Embedded, as it was when this file was generated:", [*dict.fromkeys(embedded)]),
-        *_listing("Imports:", [", ".join(needed)]),
+        *_listing("Imports:", [", ".join(packages)]),
         *_listing("Rebuild from the folder of this file with:", [command]),
     ]
     return "\n\n".join(paragraphs)
@@ -136,7 +161,7 @@ def without_support(text: str, names: Sequence[str] = ()) -> str:
     body, lines = ast.parse(text).body, text.split("\n")
     names = names or ast.literal_eval(next(s for s in body if isinstance(s, ast.Assign)).value)
     kept = [
-        lines[min(part.lineno for part in (s, *s.decorator_list)) - 1 : s.end_lineno]
+        lines[s.lineno - len(s.decorator_list) - 1 : s.end_lineno]
         for s in body
         if isinstance(s, ast.FunctionDef)
         and (s.name in names or s.name.startswith(tuple(f"_{name}" for name in names)))

@@ -299,7 +299,7 @@ class _Translator(ast.NodeTransformer):
                     node.keywords[position] = (
                         ast.keyword(key, value) if key.isidentifier() else named
                     )
-        function = self.host.names.constants.get(ast.unparse(node.func))
+        function: Any = self.host.names.constants.get(ast.unparse(node.func))
         if len(node.args) == 2 and getattr(function, "__module__", "") == operator.add.__module__:
             left, right = map(self.visit, node.args)
             if function is operator.getitem:
