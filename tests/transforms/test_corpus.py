@@ -1,0 +1,40 @@
+"""Forward mode and second derivatives agree with the gradient on every smooth case of the corpus."""
+
+import numpy as np
+import pytest
+from tests.corpus import field, traps
+from tests.reference import assert_close, flat, leaves, moved, shifted
+
+import s2sad
+from s2sad.nested import map_leaves
+
+CASES = field.cases() | traps.cases()
+# The gradient has a kink or a jump at the case's own input, or the case has no steady value.
+ROUGH = ()
+STEP = 1e-6
+
+
+def matrix_of(blocks, sizes):
+    parts = iter(leaves(blocks))
+    return np.block([[np.reshape(next(parts), (m, n)) for n in sizes] for m in sizes])
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in ROUGH])
+def test_all_modes_agree(name, monkeypatch):
+    monkeypatch.delenv("S2SAD_VERIFY")  # it would double the time
+    function, args, wrt = CASES[name][:3]
+    inputs = tuple(args[k] for k in wrt)
+    direction = np.random.default_rng(0).normal(size=flat(inputs).size)
+    vector = shifted(map_leaves(lambda x: x * 0.0, inputs), iter(direction))
+    with_vector = (*args[: max(wrt) + 1], vector, *args[max(wrt) + 1 :])
+    tolerance = 1e-3 if any(np.asarray(x).dtype == np.float32 for x in leaves(inputs)) else 1e-5
+
+    gradient = s2sad.differentiate(function, wrt, target="python")
+    up, down = (flat(gradient(*moved(args, wrt, h * direction))) for h in (STEP, -STEP))
+    tangent = s2sad.jvp(function, wrt, target="python")(*with_vector)[1]
+    assert_close(tangent, flat(gradient(*args)) @ direction, tolerance / 100)
+    product = flat(s2sad.hvp(function, wrt, target="python")(*with_vector))
+    assert_close(product, (up - down) / (2 * STEP), tolerance)
+    blocks = s2sad.hessian(function, wrt, target="python")(*args)
+    hessian = matrix_of(blocks, [np.size(x) for x in leaves(inputs)])
+    assert_close(hessian @ direction, product, tolerance / 100)
