@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from s2sad.autodiff.activity import Node
@@ -42,7 +42,7 @@ class Pullback(Transformation):
         value, aux = outputs.values(t, first.results)
         value = _copied(t, value)  # the backward pass may need it, and the caller may change it
         needed = [p for p in second.parameters if p not in seeds]
-        saved = tuple(_saved(t, p, measured.shapes.get(p)) for p in needed)
+        saved = tuple(_saved(t, p, measured.shapes) for p in needed)
         backward = _Backward(
             Program((*needed, *seeds), second.body, second.results), len(needed), outputs, variables
         )
@@ -64,10 +64,10 @@ def _copied(t: Trace, value: Value) -> Value:
     return trees.unflatten(t, structure, copies)
 
 
-def _saved(t: Trace, part: Node, grown_to: Shape | None) -> Value:
+def _saved(t: Trace, part: Node, grown: Mapping[Buffer, Shape]) -> Value:
     if isinstance(part, Var):
         return number(part, weak=False)
-    return arrays.copy(t, Array(part, grown_to or part.shape))
+    return arrays.copy(t, Array(part, grown.get(part, part.shape)))
 
 
 def _split(

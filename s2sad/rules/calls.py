@@ -226,13 +226,9 @@ class ForwardCall(CustomCall):
         t = self.t
         self.result = Packet(t, self.run(self.function, detached), whole=True)
         derived = with_rule(t, "marker", Native(self._adjoints))
-        rules = (
-            functools.partial(_checked, t, self.name, rule)
-            for rule in (derived.pullback, self._push)
-        )
-        return self.mark(
-            Marker("marker", *rules, label=self.name, modes={"forward"}), (self.result,)
-        )
+        pull, push = (functools.partial(_checked, t, self.name, rule) for rule in (derived.pullback, self._push))
+        marker = Marker("marker", pull, push, label=self.name, modes={"forward"})
+        return self.mark(marker, (self.result,))
 
     def _tangents(self, inputs: Values, outputs: Values, tangents: Values) -> list[Value]:
         """Of the result's arrays, for those of the free arguments."""

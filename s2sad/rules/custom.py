@@ -43,7 +43,7 @@ class _Custom:
     def __reduce__(self) -> str | tuple[Any, ...]:
         """By name if, as after decorating, it has taken the function's own."""
         if getattr(inspect.getmodule(self), self.__name__, None) is self:
-            return self.__name__
+            return str(self.__name__)
         return type(self), (self.function, self.nondiff_argnums), {"rules": self.rules}
 
 
