@@ -64,7 +64,9 @@ def measure(kind, name, problem, size):
         "jax": lambda: jax.block_until_ready(compiled(*given)),
     }
     for got, want in zip(*(jax.tree.leaves(call()) for call in calls.values()), strict=True):
-        assert np.linalg.norm(got - want) <= 1e-8 * np.linalg.norm(want), f"{kind} of {name} differs"
+        assert np.linalg.norm(got - want) <= 1e-8 * np.linalg.norm(want), (
+            f"{kind} of {name} differs"
+        )
     if kind == "hvp":
         calls["gradient"] = functools.partial(s2sad.differentiate(function), *own)
         calls["gradient"]()
@@ -74,7 +76,9 @@ def measure(kind, name, problem, size):
 def describe(label, seconds, peer):
     ratio = seconds[peer] / seconds["s2sad"]
     times = "  ".join(f"{tool} {seconds[tool] * 1e6:10.1f} us" for tool in ("s2sad", peer))
-    cost = f"  {seconds['s2sad'] / seconds['gradient']:.1f} gradients" if "gradient" in seconds else ""
+    cost = (
+        f"  {seconds['s2sad'] / seconds['gradient']:.1f} gradients" if "gradient" in seconds else ""
+    )
     print(f"{label:34}{times}  ratio {ratio:6.2f}{cost}", flush=True)
     return ratio
 
@@ -107,7 +111,11 @@ def timed(call, *args):
 def measure_sparse(scale):
     noise, side = np.random.default_rng(0), int(150 * scale**0.5)
     cases = {
-        "rosenbrock": (s2sad.hessian(workloads.rosenbrock, sparse=True), 10**6, int(30_000 * scale)),
+        "rosenbrock": (
+            s2sad.hessian(workloads.rosenbrock, sparse=True),
+            10**6,
+            int(30_000 * scale),
+        ),
         "diffusion": (s2sad.jacobian(problems.diffusion, sparse=True), (300, 300), (side, side)),
     }
     for name, (ours, shape, shared_shape) in cases.items():
@@ -118,7 +126,10 @@ def measure_sparse(scale):
         describe(f"sparse   {name:15}{x.size}", seconds, "casadi")
         large = noise.random(shape)
         first, again = timed(ours, large)[1], timed(ours, large)[1]
-        print(f"  CasADi builds in {building:.1f} s. For {large.size} unknowns s2sad prepares in", f"{first - again:.2f} s and evaluates in {again * 1e3:.1f} ms.")
+        print(
+            f"  CasADi builds in {building:.1f} s. For {large.size} unknowns s2sad prepares in",
+            f"{first - again:.2f} s and evaluates in {again * 1e3:.1f} ms.",
+        )
 
 
 def main():

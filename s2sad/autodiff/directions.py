@@ -12,6 +12,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from s2sad.autodiff.activity import Node
+from s2sad.autodiff.impulses import skip_zero_lanes
 from s2sad.autodiff.influence import Influence
 from s2sad.ir.builder import Builder
 from s2sad.ir.effects import block_effects, effects
@@ -123,24 +124,16 @@ class _Spreader:
         kept = [var for var in defined if self.uses[var] > inside[var]]
         for var in kept:
             self.saved[var] = b.alloc(var.dtype, (self.count,), var.name)
-        with b.within() as body:
+        with b.within() as scope:
             for var in sorted(summary.uses & self.saved.keys(), key=hash):
                 renamer.values[var] = b.load(self.saved[var], (lane,), var.name)
             b.emit(*renamer.block(tuple(statements)))
             for var in kept:
                 b.store(self.saved[var], (lane,), renamer.operand(var))
-        b.emit(
-            For(
-                lane,
-                body.finish(),
-                0,
-                self.count,
-                False,
-                not summary.effectful,
-                location=b.location,
-            )
+        loop = For(
+            lane, scope.finish(), 0, self.count, False, not summary.effectful, location=b.location
         )
-        return b.finish()
+        return (*b.finish(), *skip_zero_lanes(loop))
 
     def _lane_of(self, buffer: Buffer, lane: Var) -> Relocation:
         return lambda index: (self.wide[buffer], self._with_axis(buffer, index, lane))

@@ -33,7 +33,10 @@ def directions(name: str, value: Floats, gradient: Floats) -> Iterator[tuple[str
     noise, chosen = np.random.default_rng(0), np.arange(value.size)
     if value.size > MOST_ELEMENTS:
         for number in range(_DIRECTIONS):
-            yield f"{name}, random direction {number + 1}", np.asarray(noise.normal(size=value.shape))
+            yield (
+                f"{name}, random direction {number + 1}",
+                np.asarray(noise.normal(size=value.shape)),
+            )
         sample = noise.choice(value.size, MOST_ELEMENTS // 4, replace=False)
         chosen = np.unique([0, value.size - 1, np.argmax(np.abs(gradient)), *sample])
     for position in chosen:

@@ -226,7 +226,10 @@ class ForwardCall(CustomCall):
         t = self.t
         self.result = Packet(t, self.run(self.function, detached), whole=True)
         derived = with_rule(t, "marker", Native(self._adjoints))
-        pull, push = (functools.partial(_checked, t, self.name, rule) for rule in (derived.pullback, self._push))
+        pull, push = (
+            functools.partial(_checked, t, self.name, rule)
+            for rule in (derived.pullback, self._push)
+        )
         marker = Marker("marker", pull, push, label=self.name, modes={"forward"})
         return self.mark(marker, (self.result,))
 
