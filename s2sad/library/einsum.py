@@ -12,9 +12,9 @@ from s2sad.frontend import arrays, iteration, views
 from s2sad.frontend.registry import implements
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
+from s2sad.library.axes import into
 from s2sad.library.basis import compile_time
 from s2sad.library.linalg_contraction import Extents, Factor, Labels, contract, extents_of
-from s2sad.library.products import delivered
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _GUESSED_EXTENT = 100  # of a long axis, for choosing the order
@@ -22,7 +22,7 @@ _GUESSED_EXTENT = 100  # of a long axis, for choosing the order
 
 @implements(np.einsum)
 def _einsum(*operands: Any, out: Any = None, optimize: Any = False) -> Any:
-    return delivered(_summed(*operands), out)
+    return into(out, _summed(*operands))
 
 
 @compile_time

@@ -154,6 +154,21 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     return shaped_like(x, b), residuals[:count], np.int32(rank), spectral.svd(a)[1]
 
 
+@implements(np.polyfit)
+def _polyfit(x: Any, y: Any, deg: Any, rcond: Any = None, *, w: Any = None) -> Any:
+    x, y = np.asarray(x) + 0.0, np.asarray(y) + 0.0
+    if deg < 0:
+        raise ValueError("expected deg >= 0")
+    if x.ndim != 1 or y.ndim not in (1, 2) or len(x) != len(y) or len(x) == 0:
+        raise TypeError("expected a vector x that is not empty, and a y of the same length")
+    powers, sides = np.vander(x, deg + 1).astype(float), as_columns(y, np.float64, len(x))
+    if w is not None:
+        powers, sides = powers * np.asarray(w)[:, None], sides * np.asarray(w)[:, None]
+    scale = np.sqrt(np.sum(powers * powers, axis=0))
+    cutoff = len(x) * epsilon(x) if rcond is None and x.dtype == np.float32 else rcond
+    return shaped_like(lstsq(powers / scale, sides, cutoff)[0] / scale[:, None], y)
+
+
 @implements(np.linalg.matrix_rank)
 def _matrix_rank(A: Any, tol: Any = None) -> Any:
     a = matrices(detached(A))

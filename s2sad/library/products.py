@@ -10,6 +10,7 @@ from s2sad.frontend import arrays, views
 from s2sad.frontend.registry import implements, method
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value
+from s2sad.library.axes import into
 from s2sad.library.basis import compile_time, static
 from s2sad.library.linalg_basis import unrolled
 from s2sad.library.linalg_contraction import Factor, Labels, contract, extents_of
@@ -45,21 +46,12 @@ def _tensor_product(t: Trace, a: Array, b: Array, axes_a: Value, axes_b: Value) 
     return _paired(t, Factor(a, left), Factor(b, right), kept, "dot")
 
 
-def delivered(result: Any, out: Any) -> Any:
-    if out is None:
-        return result
-    if out.shape != np.shape(result):
-        raise ValueError("the output array has the wrong shape")
-    out[...] = result
-    return out
-
-
 @implements(np.matmul, np.linalg.matmul)
 def _matmul(a: Any, b: Any, /, out: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim == 0 or b.ndim == 0:
         raise ValueError("matmul: an operand has no dimensions")
-    return delivered(_matrix_product(a, b), out)
+    return into(out, _matrix_product(a, b))
 
 
 @implements(np.dot)
@@ -67,8 +59,8 @@ def _matmul(a: Any, b: Any, /, out: Any = None) -> Any:
 def _dot(a: Any, b: Any, out: Any = None) -> Any:
     a, b = np.asarray(a), np.asarray(b)
     if a.ndim == 0 or b.ndim == 0:
-        return delivered(a * b, out)
-    return delivered(_tensor_product(a, b, -1, max(b.ndim - 2, 0)), out)
+        return into(out, a * b)
+    return into(out, _tensor_product(a, b, -1, max(b.ndim - 2, 0)))
 
 
 @implements(np.inner)
@@ -111,7 +103,7 @@ if hasattr(np, "matvec"):  # from NumPy 2.2
 
 @implements(np.outer, np.linalg.outer)
 def _outer(a: Any, b: Any, out: Any = None) -> Any:
-    return delivered(np.ravel(a)[:, None] * np.ravel(b), out)
+    return into(out, np.ravel(a)[:, None] * np.ravel(b))
 
 
 @implements(np.kron)
@@ -153,7 +145,7 @@ def _multi_dot(arrays: Any, *, out: Any = None) -> Any:
     if last.ndim == 1 or (first.ndim == 2 and static(last.shape[1] < len(first), "the shapes")):
         for part in tuple(parts[-2::-1]):
             last = np.dot(part, last)
-        return delivered(last, out)
+        return into(out, last)
     for part in tuple(parts[1:]):
         first = np.dot(first, part)
-    return delivered(first, out)
+    return into(out, first)

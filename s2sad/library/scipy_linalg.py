@@ -14,7 +14,15 @@ from s2sad.frontend.values import Value
 from s2sad.library import linalg
 from s2sad.library import linalg_factors as factors
 from s2sad.library import linalg_functions as functions
-from s2sad.library.basis import compile_time, floating, is_known, refuse, require_factorised, static, tabulate
+from s2sad.library.basis import (
+    compile_time,
+    floating,
+    is_known,
+    refuse,
+    require_factorised,
+    static,
+    tabulate,
+)
 from s2sad.library.linalg import as_columns, shaped_like
 from s2sad.library.linalg_basis import (
     decided,

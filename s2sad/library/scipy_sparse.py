@@ -43,7 +43,7 @@ def _is_dense(other: Any) -> bool:
 
 def _product(matrix: Any, other: Any, transposed: bool) -> Any:
     x = np.asarray(other)
-    if matrix.ndim != 2 or x.ndim not in (1, 2):
+    if len(matrix.shape) != 2 or x.ndim not in (1, 2):
         refuse("a sparse product is only supported for matrices and vectors", "Reshape the array.")
     rows, columns = matrix.shape[::-1] if transposed else matrix.shape
     if len(x) != columns:

@@ -100,6 +100,7 @@ ROWS = [
     row(lambda a, b: (*la.lstsq(a, b), *la.lstsq(a.T, b[1:, 0])), regular("m n"), real("m k")),
     row(lambda a, b: sl.lstsq(a, b)[::3], regular("m n"), real("m")),
     row(la.lstsq, regular("m n"), real("n"), raises=la.LinAlgError),
+    row(np.polyfit, real("m"), real("m k"), 2, w=positive("m"), single=False),
     row(vector_norms, positive("n")),
     row(matrix_norms, spread("n m")),
     row(lambda a: (la.norm(a), la.norm(a, axis=1), la.norm(a, 1, (2, 0), True)), real("k n m")),
