@@ -1,0 +1,45 @@
+import numpy as np
+
+from tests.library.rows import integers, positive, real, row
+
+X, V, M = real(""), real("n"), real("n m")
+
+ROWS = [
+    row(lambda a: (np.zeros(a.shape), np.ones(len(a), int), np.empty((0, 2), order="F")), M),
+    row(lambda x: (np.full((2, 3), x), np.full(12, x, np.float32) > 0), X),
+    row(np.zeros, -1, raises=ValueError),
+    row(lambda a: (np.zeros_like(a), np.ones_like(a, int), np.empty_like(a, shape=0)), M),
+    row(np.full_like, M, X),
+    row(lambda x, v: (np.array([[x, 1], [v[0], 2]]), np.array(v, ndmin=2, order="C")), X, V),
+    row(lambda a: (np.asarray(a, float), np.asanyarray([a, a]), np.copy(a.T), a.copy()), M),
+    row(lambda a: (np.ascontiguousarray(a.T), np.asfortranarray(a)), M),
+    row(np.asarray_chkfinite, V),
+    row(lambda v: np.asarray_chkfinite(v / 0), V, raises=ValueError),
+    row(lambda v: np.fromiter((x * x for x in v), float, 3), V),
+    row(lambda v: (np.eye(len(v), 4, 1) * v[0], np.identity(len(v))), V),
+    row(lambda v: (np.arange(len(v)), np.arange(2, len(v), 3), np.arange(stop=3.0)), V),
+    row(lambda x: np.arange(x, x + 2.1, 0.25), X, single=False),
+    row(np.linspace, X, X, 12, retstep=True),
+    row(np.linspace, V, X, 4, endpoint=False, axis=-1),
+    row(lambda x: (np.linspace(x, 1, 1), np.linspace(0, 7, 4, dtype=int), np.linspace(x, 1, 0)), X),
+    row(np.logspace, real("", -1, 0), real("", 0, 1), 5, base=positive("")),
+    row(np.geomspace, positive(""), positive(""), 10),
+    row(lambda x: np.geomspace(-x, -3, 4, endpoint=False), positive("")),
+    row(np.meshgrid, V, real("m")),
+    row(np.meshgrid, V, real("m"), real("k"), indexing="ij", sparse=True),
+    row(lambda a: (np.indices(a.shape), *np.indices((2, 3), float, sparse=True)), M),
+    row(lambda a: np.fromfunction(lambda i, j: a * i + j, a.shape), M),
+    row(lambda x: (np.mgrid[0:3, -1:1:5j] * x, np.mgrid[0:4], *np.ogrid[0:2, 0:1:0.25]), X),
+    row(lambda x, v: (np.r_[x, v, 0, [1.0, x]], np.r_[0, v], np.r_[1:4, 0:x:3j]), X, V),
+    row(lambda v, a: (np.c_[v, a, np.ones(len(v))], a[np.s_[1 : len(v), ::2]]), V, M),
+    row(lambda x: (np.float64(x), np.float32(x) > 0, np.int64(x), np.bool_(x)), X),
+    row(lambda v: (np.float64(v), np.int32(v), np.int16(v), np.int8(v), np.intp(v[0])), V),
+    row(lambda i: (np.uint8(i), np.uint16(i), np.uint32(i), np.uint64(i)), integers("n", 0, 300)),
+    row(lambda v: (v.astype(float), v.astype(int), np.astype(v, bool), v[0].astype(float)), V),
+    row(lambda v: v + np.finfo(v.dtype).eps + np.finfo(float).tiny, V),
+    row(lambda v: np.ones(2, np.result_type(v, 1.0, np.int8)), V),
+    row(lambda v: (np.isscalar(v), np.isscalar(v[0]), np.iterable(v), np.iterable(v[0])), V),
+    row(lambda a: (a.item(1), a.item(1, 2), a[:1, :1].item(), a[0, 0].item()), M),
+    row(lambda a: (np.array(a.tolist()), a.itemsize, a.nbytes), M, single=False),
+    row(lambda v: v.item(), V, raises=ValueError),
+]
