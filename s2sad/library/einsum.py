@@ -41,9 +41,9 @@ def _summed(t: Trace, *arguments: Value) -> Value:
         kept = tuple(sorted(k for k, count in counts.items() if count == 1 or k < 0))
     problem = "einsum: the dimensions of the operands do not match"
     for factor in factors:
-        first: Extents = {}
+        seen: Extents = {}
         for label, extent in zip(factor.labels, factor.array.shape, strict=True):
-            arrays.same_extent(t, first.setdefault(label, extent), extent, problem)
+            arrays.same_extent(t, seen.setdefault(label, extent), extent, problem)
     extents = extents_of(t, factors, problem)
     if len(factors) == 1 and set(kept) == set(counts):
         return _rearranged(t, factors[0], kept, extents)

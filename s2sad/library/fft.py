@@ -146,12 +146,12 @@ def ifftn(a: Any, s: Any = None, axes: Any = None, norm: Any = None) -> Any:
 
 def rfftn(a: Any, s: Any = None, axes: Any = None, norm: Any = None) -> Any:
     steps = _plan(a, s, axes)
-    return _in_turn(fft, rfft(a, *steps[-1], norm), steps[:-1], norm)
+    return _in_turn(fft, _in_turn(rfft, a, steps[-1:], norm), steps[:-1], norm)
 
 
 def irfftn(a: Any, s: Any = None, axes: Any = None, norm: Any = None) -> Any:
     steps = _plan(a, s, axes)
-    return irfft(_in_turn(ifft, a, steps[:-1], norm), *steps[-1], norm)
+    return _in_turn(irfft, _in_turn(ifft, a, steps[:-1], norm), steps[-1:], norm)
 
 
 def _of_planes(transform: Any) -> Any:

@@ -176,7 +176,8 @@ def _golub_pereyra(a: Any, x: Any, d_x: Any) -> Any:
 _with_pseudo_inverse_rule = with_rule(_pseudo_inverse_rule)
 
 
-def _inverted(u: Any, values: Any, vh: Any, kept: Any) -> Any:
+def _inverted(factors: Any, kept: Any) -> Any:
+    u, values, vh, _ = factors
     return vh.T @ (np.where(kept, 1 / values, 0)[:, None] * u.T)
 
 
@@ -187,15 +188,15 @@ def pseudo_inverse(a: Any, relative: Any, absolute: Any) -> Any:
     The rule holds even where singular values repeat, but not if more than rounding is cut off.
     Then the derivative goes through the factors.
     """
-    u, values, vh, succeeded = svd(detached(a))
+    found = _, values, _, succeeded = svd(detached(a))
     rounding = epsilon(a) * max(a.shape)
     kept = values > absolute + (rounding if relative is None else relative) * largest(values)
     mild = relative is None or (is_known(relative) and relative < 10 * epsilon(a))
     mild = mild and is_known(absolute) and absolute == 0
     if mild or not np.any(~kept & (values > rounding * largest(values))):
-        inverse = _with_pseudo_inverse_rule(_inverted(u, values, vh, kept), a)
+        inverse = _with_pseudo_inverse_rule(_inverted(found, kept), a)
     else:
-        inverse = _inverted(*svd(a)[:3], kept)
+        inverse = _inverted(svd(a), kept)
     return inverse, np.sum(kept), succeeded
 
 

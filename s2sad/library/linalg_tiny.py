@@ -46,7 +46,8 @@ def _exchange(rows: Any, i: int, j: int, condition: Any) -> None:
 
 def _eliminate(a: Any, b: Any) -> Any:
     """An upper triangular system with the same solution, and the sign of its row exchanges."""
-    n, sign = len(a), 1
+    n = len(a)
+    sign: Any = 1
     rows, sides = [a[i] for i in unrolled(n)], [b[i] for i in unrolled(n)]
     for k in unrolled(n - 1):
         for i in unrolled(k + 1, n):

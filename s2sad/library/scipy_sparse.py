@@ -23,7 +23,7 @@ class SparseArray:
     def __rmatmul__(self, other: Any) -> Any:
         return _product(self, np.transpose(other), True).T if _is_dense(other) else NotImplemented
 
-    def dot(self, other: Any) -> Any:
+    def dot(self: Any, other: Any) -> Any:
         return self * other if np.isscalar(other) else self @ other
 
 

@@ -72,7 +72,7 @@ def _correlation(u: Any, v: Any) -> Any:
     return _cosine(u - np.mean(u, -1, keepdims=True), v - np.mean(v, -1, keepdims=True))
 
 
-_METRICS = {
+_METRICS: dict[str, Any] = {
     "chebyshev": _chebyshev,
     "cityblock": _cityblock,
     "correlation": _correlation,

@@ -21,7 +21,7 @@ def others(a):
 
 
 def assert_slope(derivative, function, x):
-    exact, v = x.astype(float), np.random.default_rng(0).normal(size=x.shape) / len(x)
+    exact, v = x.astype(float), np.random.default_rng(0).normal(size=x.shape)
     x.flags.writeable = False
     value, gradient = derivative(x)
     slope = (function(exact + STEP * v) - function(exact - STEP * v)) / (2 * STEP)
@@ -39,6 +39,18 @@ def test_factorisations(function, dtype, sizes):
     derivative = s2sad.value_and_grad(function)
     for n in sizes:
         assert_slope(derivative, function, objectives.example(n, dtype))
+
+
+def test_cholesky_over_several_blocks():
+    def log_determinant(a):
+        return 2 * np.sum(np.log(np.diag(np.linalg.cholesky(a))))
+
+    gradient = s2sad.differentiate(log_determinant, target="python")
+    for n in (64, 65, 150):
+        root = np.random.default_rng(n).normal(size=(n, n))
+        a = root @ root.T + np.eye(n)
+        inverse = np.linalg.inv(a)
+        assert_close(gradient(a), np.tril(inverse) + np.tril(inverse, -1), 1e-10)
 
 
 def test_fourier_transforms_of_every_kind_of_length():

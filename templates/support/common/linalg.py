@@ -82,7 +82,7 @@ def cholesky_adjoint(factor, d_factor, out):
             block, d_block = (factor, start, start), (out, start, start)
             panel, d_panel = (factor, stop, start), (out, stop, start)
             blas_symm(FLAG_R, FLAG_U, width, below, -1.0, (out, stop, stop), panel, 1.0, d_panel)
-            blas_trsm(FLAG_L, FLAG_U, FLAG_T, FLAG_N, width, below, 1.0, block, d_panel)
+            blas_trsm(FLAG_L, FLAG_U, FLAG_N, FLAG_N, width, below, 1.0, block, d_panel)
             blas_gemm(FLAG_N, FLAG_T, width, width, below, -1.0, panel, d_panel, 1.0, d_block)
         for k in range(stop - 1, start - 1, -1):
             for i in range(k + 1, stop):
