@@ -157,6 +157,7 @@ def _public_name(value: Any) -> tuple[str, str]:
     home = str(getattr(value, "__module__", "builtins"))
     parents = [home.rsplit(".", depth)[0] for depth in range(home.count("."), -1, -1)]
     paths = [str(getattr(value, name, "")) for name in ("__qualname__", "__name__", "name")]
+    paths.append(f"{paths[0]}.__wrapped__")  # behind a decorator, such as `custom_vjp`
     for module in (*_LIKELY_HOMES, *parents):
         can_import = module.partition(".")[0] not in ("s2sad", "sympy", "__main__")
         is_name = all(part.isidentifier() for part in module.split("."))
