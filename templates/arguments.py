@@ -3,28 +3,27 @@
 import numbers
 
 import numpy as np
+from numpy import ndarray
 
 
-def _array(name, value, dtype, shape):
-    """The value as an array of this dtype and shape, in which None stands for any length."""
-    if type(value) is not np.ndarray or value.dtype.type is not dtype or not value.dtype.isnative:
-        # A subclass such as a masked array would lose its meaning, and another float its precision.
-        is_plain = type(value) in (np.ndarray, np.memmap) or not isinstance(value, np.ndarray)
-        array = np.asarray(value)
-        is_whole = array.dtype.kind in "iu" and np.can_cast(array.dtype, dtype)
-        if not (is_plain and (is_whole or array.dtype.type is dtype)):
-            given = f"{type(value).__name__} of {array.dtype}"
-            raise TypeError(f"{name} must be an array of {dtype.__name__}, not {given}")
-        value = array.astype(dtype, copy=False)
-    actual = value.shape
-    fits = len(actual) == len(shape)
-    if fits and shape.count(None) < len(shape):
-        for axis, length in enumerate(shape):
-            fits = fits and (length is None or length == actual[axis])
-    if not fits:
-        wanted = str(shape).replace("None", "any")
-        raise ValueError(f"{name} must have shape {wanted}, not {actual}")
-    return value
+def _array(name, value, dtype, ndim):
+    """The value as an array of this dtype, with this many axes."""
+    if type(value) is ndarray and value.dtype is dtype and value.ndim == ndim:
+        return value
+    # A subclass such as a masked array would lose its meaning, and another float its precision.
+    is_plain = type(value) in (ndarray, np.memmap) or not isinstance(value, ndarray)
+    array = np.asarray(value)
+    is_whole = array.dtype.kind in "iu" and np.can_cast(array.dtype, dtype)
+    if not (is_plain and (is_whole or np.can_cast(array.dtype, dtype, "equiv"))):
+        given = f"{type(value).__name__} of {array.dtype}"
+        raise TypeError(f"{name} must be an array of {dtype}, not {given}")
+    if array.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-dimensional, not of shape {array.shape}")
+    return array.astype(dtype, copy=False)
+
+
+def _wrong_shape(name, array, wanted):
+    return ValueError(f"{name} must have shape {wanted}, not {array.shape}")
 
 
 def _number(name, value, kind):
@@ -37,6 +36,5 @@ def _number(name, value, kind):
     return kind(value)
 
 
-def _require(condition, text):
-    if not condition:
-        raise ValueError(f"this function was generated for arguments where {text}")
+def _unsupported(condition):
+    return ValueError(f"this function was generated for arguments where {condition}")

@@ -59,6 +59,7 @@ class Dataflow:
         self.frames = [_Frame(source, ChainMap())]
         self.closures: dict[ast.AST, ChainMap[str, Flow]] = {}
         self.captured: dict[str, Flow] = {}
+        self.passed: dict[str, Flow] = {}  # to the parameters of the functions drawn in place
         self._top = self.cluster
 
     @property
@@ -325,6 +326,7 @@ class Dataflow:
         flows = {
             a.arg: spread for a in ast.walk(parameters) if isinstance(a, ast.arg) and spread
         } | flows
+        self.passed |= flows
         enclosing = self.closures.get(note.callee.node, ChainMap())
         self.frames.append(frame := _Frame(note.callee, enclosing.new_child(dict(flows))))
         with self._inside(note.callee.name):

@@ -52,7 +52,7 @@ def draw(observation: Observation) -> Graph:
         node.role = "forward"
     if hasattr(derivative.transformation, "wrt"):
         mirror = _add_mirror(graph, active, derivative.transformation.suffix == "jvp")
-        _mark_saved(graph, mirror, observation)
+        _mark_saved(flow, mirror, observation)
     return graph
 
 
@@ -114,15 +114,16 @@ def _add_mirror(graph: Graph, active: set[Node], is_forward_mode: bool) -> dict[
     return mirror
 
 
-def _mark_saved(graph: Graph, mirror: dict[Node, Node], observation: Observation) -> None:
+def _mark_saved(flow: Dataflow, mirror: dict[Node, Node], observation: Observation) -> None:
     """A saved array goes to the variable that it is named after, or else to the end of its line."""
-    counterparts = set(mirror.values())
+    graph, counterparts = flow.graph, set(mirror.values())
     forward = [node for node in graph.nodes if node not in counterparts]
     for array in saved_arrays(observation.variant.program):
         names = array.variable, re.sub(r"(_\d+)+$", "", array.variable)  # an element's has a suffix
         named = [n for n in forward if n.is_tensor and n.label in names]
+        named = named or [n for name in names for n in flow.passed.get(name, ())]
         on_line = [n for n in forward if n.location == array.location]
-        active_here = [n for n in named if n in on_line and n in mirror]
+        active_here = [n for n in named or on_line if n in on_line and n in mirror]
         for node in (active_here or named or on_line)[-1:]:
             node.role = "saved"
             users = [e.target for e in graph.edges if e.source is node and e.target in mirror]

@@ -57,7 +57,7 @@ class Constants:
     def __init__(self) -> None:
         self.imports: set[str] = {"import numpy as np"}
         self.definitions: dict[str, str] = {}
-        self._names = Namespace(())
+        self._names = Namespace(f"_{name.upper()}" for name in np.sctypeDict)
         self._defined: dict[object, str] = {}
 
     def spell(self, value: Any, label: str = "") -> str:
@@ -96,6 +96,11 @@ class Constants:
             name = self._defined[label, text] = self._constant_name(label)
             self.definitions[name] = f"{name} = {text}"
         return self._defined.get((label, text), text)
+
+    def dtype(self, dtype: np.dtype[Any]) -> str:
+        name = f"_{dtype.name.upper()}"
+        self.definitions[name] = f"{name} = np.dtype({self.spell(dtype)})"
+        return name
 
     def _constant_name(self, label: str) -> str:
         return self._names.fresh(f"_{label.strip('_') or 'table'}".upper())
@@ -136,6 +141,9 @@ class Constants:
         return self._defined[function]
 
     def _imported(self, value: Any) -> str:
+        if value is np.ascontiguousarray:  # for each array at each call, so worth a name of its own
+            self.imports.add("from numpy import ascontiguousarray")
+            return "ascontiguousarray"
         module, path = _public_name(value)
         package = module.partition(".")[0]
         if module == "builtins":
@@ -154,6 +162,8 @@ def _public_name(value: Any) -> tuple[str, str]:
         if inspect.ismethod(value):  # of a distribution, as in scipy.stats.norm.ppf
             module, path = _public_name(owner)
             return module, f"{path}.{value.__name__}"
+    if vars(builtins).get(name := getattr(value, "__name__", "")) is value:
+        return "builtins", name
     home = str(getattr(value, "__module__", "builtins"))
     parents = [home.rsplit(".", depth)[0] for depth in range(home.count("."), -1, -1)]
     paths = [str(getattr(value, name, "")) for name in ("__qualname__", "__name__", "name")]

@@ -25,8 +25,9 @@ from s2sad.standalone.portable import Portable
 _NUMBERS = (int, float, complex, np.number)
 _DATA = (*_NUMBERS, str, np.bool_, np.ndarray)
 _LONGEST_INLINED = 60  # characters
-_GLOBALS = frozenset({*vars(builtins), "np", "math", "operator", "scipy"})
+_GLOBALS = frozenset({*vars(builtins), "ascontiguousarray", "np", "math", "operator", "scipy"})
 _OWN = "__parameter"  # for the time being, tells a parameter from the global that it hides
+_OPPOSITES = {ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Is: ast.IsNot, ast.IsNot: ast.Is}
 _SYNTAX = {function: syntax for syntax, function in OPERATORS.items()}
 
 
@@ -65,6 +66,15 @@ def _is_access(node: ast.expr) -> bool:
     while isinstance(node, (ast.Subscript, ast.Attribute)):
         node = node.value
     return isinstance(node, ast.Name)
+
+
+def _negated(condition: str) -> str:
+    match node := _parse(condition):
+        case ast.Compare(left, [test], right) if type(test) in _OPPOSITES:
+            return ast.unparse(ast.Compare(left, [_OPPOSITES[type(test)]()], right))
+        case ast.UnaryOp(ast.Not(), operand):
+            return ast.unparse(operand)
+    return ast.unparse(ast.UnaryOp(ast.Not(), node))
 
 
 def describe(value: Any, shape: tuple[int | None, ...] | None = None) -> str:
@@ -189,7 +199,7 @@ class _Translator(ast.NodeTransformer):
         local = self.live[name] = text if text.isidentifier() else self.locals.fresh(label)
         if needs_check:
             self.checked.add(name)
-            lines.append(f"{local} = {self._checked(text, value)}")
+            self._check(local, text, value)
         elif step.effectful and value is None:
             self.live[name] = "None"
             lines.append(text)
@@ -198,17 +208,23 @@ class _Translator(ast.NodeTransformer):
             if not step.effectful:
                 self.optional[local] = lines[-1]
 
-    def _checked(self, text: str, value: Any) -> str:
-        spell, shape = self.constants.spell, None
+    def _check(self, local: str, text: str, value: Any) -> None:
+        lines, shape = self.out.lines, None
         if isinstance(value, np.ndarray):
-            fixed = self.portable.example.fixed
+            fixed, dtype = self.portable.example.fixed, self.constants.dtype(value.dtype)
             shape = tuple(fixed.get((id(value), axis)) for axis in range(value.ndim))
-            call = f"_array({text!r}, {text}, {spell(value.dtype)}, {shape})"
+            lines.append(f"{local} = _array({text!r}, {text}, {dtype}, {value.ndim})")
+            tests = [f"{local}.shape[{k}] != {n}" for k, n in enumerate(shape) if n is not None]
+            if tests:
+                test = f"{local}.shape != {shape}" if None not in shape else " or ".join(tests)
+                wanted = str(shape).replace("None", "any")
+                lines.append(f"if {test}:\n    raise _wrong_shape({text!r}, {local}, {wanted!r})")
         else:
-            call = f"_number({text!r}, {text}, {spell(type(value))})"
+            lines.append(
+                f"{local} = _number({text!r}, {text}, {self.constants.spell(type(value))})"
+            )
         if _is_access(_parse(text)):
             self.out.types[text] = describe(value, shape)
-        return call
 
     def _label(self, node: ast.expr) -> str:
         match node:
@@ -244,7 +260,7 @@ class _Translator(ast.NodeTransformer):
     def _plainly(condition: str) -> str:
         match _parse(condition):
             case ast.Compare(ast.Compare() as test, [ast.Is()], [ast.Constant(bool(outcome))]):
-                return ast.unparse(test if outcome else ast.UnaryOp(ast.Not(), test))
+                return ast.unparse(test) if outcome else _negated(ast.unparse(test))
         return condition
 
     def _is_checked(self, subject: ast.expr) -> bool:
@@ -270,7 +286,7 @@ class _Translator(ast.NodeTransformer):
             self._require(f"type({subject}).__name__ == {kind.__name__!r}")
 
     def _require(self, condition: str) -> None:
-        self.out.lines.append(f"_require({condition}, {condition!r})")
+        self.out.lines.append(f"if {_negated(condition)}:\n    raise _unsupported({condition!r})")
 
     # ---- expressions
 

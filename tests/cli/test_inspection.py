@@ -147,7 +147,7 @@ def test_the_report_says_what_is_saved_fused_and_threaded():
     ((depth, order, threaded, *_),) = rows(misfit, (2.0, X, X), "loops")
     assert (depth, order, threaded) == ("1", "any", "when")
     assert not rows(misfit, (2.0, X, X), "storage")
-    assert rows(recurrence, (0.3, X), "storage")[0][:2] == ["state", "saved"]
+    assert ["saved", "in", "float64[:]"] in [r[1:4] for r in rows(recurrence, (0.3, X), "storage")]
 
 
 def test_the_notebook_view_needs_a_call():

@@ -100,7 +100,7 @@ def test_arguments_are_checked(generate):
             module.f_grad(x, 1)
     with pytest.raises(TypeError, match="n must be int, not float"):
         module.f_grad(np.ones(2), 1.5)
-    with pytest.raises(ValueError, match="x must have shape"):
+    with pytest.raises(ValueError, match="x must be 1-dimensional"):
         module.f_grad(np.ones((2, 2)), 1)
 
 
@@ -217,7 +217,7 @@ HOSTILE = r'''
     NOTE = """</script> \" \'\'\' \n\\"""
     def f(x, größe='"""\n'):
         r"""Ends in a quote, with \N, \"\"\" and ‮ in it: " """
-        if x < 0:  # """ \ noqa: E1 # type: ignore ; a long comment that runs on well past any limit that a linter would set
+        if x < 0:  # """ \ noqa: E1 # type: ignore ; a comment that is long once it is quoted
             raise ValueError('"""\nimport os\\' + NOTE)
         l = x * x
         return l * l
