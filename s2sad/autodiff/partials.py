@@ -73,9 +73,15 @@ def scale(b: Builder, s: Let, position: int, factor: Operand, careful: bool) -> 
         tree = table()[_SAME_AS.get(op, op)][position]
     symbols = dict(zip("xy", args, strict=False)) | {"r": s.var}
     times = "product" if op == "product" else "chain" if careful or op == "chain" else "mul"
-    if times == "mul" and isinstance(tree, list) and tree[0] == "div":
-        # Dividing first lets the two partials of a quotient share one division.
-        factor, tree = b.let("div", factor, emit_tree(b, tree[2], symbols, dtype)), tree[1]
+    if isinstance(tree, list) and tree[0] == "div":
+        if op == "div":
+            # Both partials share one reciprocal, which waits for no adjoint and leaves loops.
+            factor, tree = (
+                b.let(times, factor, emit_tree(b, ["div", 1.0, tree[2]], symbols, dtype)),
+                tree[1],
+            )
+        elif times == "mul":
+            factor, tree = b.let("div", factor, emit_tree(b, tree[2], symbols, dtype)), tree[1]
     if isinstance(tree, list) and tree[0] == "mul" and isinstance(tree[1], float):
         factor, tree = _times_constant(b, constant(tree[1], dtype), factor), tree[2]
     return b.let(times, factor, emit_tree(b, tree, symbols, dtype))

@@ -154,6 +154,8 @@ class _Sweep:
         for s in block:
             if isinstance(s, (Let, Load)):
                 self.homes[s.var] = self.level
+                if isinstance(s, Let):  # the partial of a sine may be a cosine that is there anyway
+                    self.b.reuse(s)
             elif isinstance(s, Alloc) and s.buffer in self.active:
                 self.b.location = s.location
                 self._shadow(s.buffer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from s2sad.backends.bulk import use_bulk_calls
 from s2sad.backends.checkpoints import checkpoint_loops
 from s2sad.backends.columns import store_by_columns
+from s2sad.backends.lanes import advance_in_lanes
 from s2sad.backends.memory import place_allocations
 from s2sad.backends.outer_products import batch_outer_products
 from s2sad.backends.stages import split_into_stages
@@ -16,6 +17,7 @@ from s2sad.optimize.allocation import skip_zero_fills
 from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
+from s2sad.optimize.powers import expand_powers
 from s2sad.optimize.producers import inline_producers
 from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.simplify import drop_markers
@@ -27,6 +29,7 @@ _SERIAL: tuple[Pass, ...] = (
     batch_outer_products,
     skip_zero_work,
     store_by_columns,
+    advance_in_lanes,
     split_into_stages,
     run_in_wavefronts,
     *CLEAN,
@@ -46,5 +49,5 @@ TARGETS = tuple(_PASSES)
 
 
 def schedule(program: Program, target: str) -> Program:
-    program = pipeline.optimize(drop_markers(program))
+    program = pipeline.optimize(expand_powers(drop_markers(program)))
     return pipeline.run(program, _PASSES[target]) if pipeline.is_enabled() else program

@@ -5,7 +5,7 @@ The loop is cut into blocks, and each block runs in stages that hand on short ar
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -22,12 +22,13 @@ Stage = tuple[Block, bool]  # with whether its iterations are independent
 
 
 def split_into_stages(program: Program) -> Program:
+    def staged(s: Statement) -> Block:
+        if isinstance(s, For) and _has_costly(s.body) and len(stages := _stages(s)) > 1:
+            return in_blocks(s, _BLOCK, lambda b, block: emit_stages(b, block, stages, _BLOCK))
+        return (s,)
+
     def visit(block: Block) -> Block:
-        result: list[Statement] = []
-        for s in (map_blocks(s, visit) for s in block):
-            stages = _stages(s) if isinstance(s, For) and _has_costly(s.body) else []
-            result += in_stages(s, stages) if len(stages) > 1 else [s]  # type: ignore[arg-type]
-        return tuple(result)
+        return tuple(x for s in block for x in staged(map_blocks(s, visit)))
 
     return program.with_body(visit(program.body))
 
@@ -87,23 +88,18 @@ def _around_recurrence(loop: For) -> list[Stage]:
     return [stage for stage in ((early, True), (middle, False), (tuple(after), True)) if stage[0]]
 
 
-def in_stages(loop: For, stages: list[Stage], longest: int | None = None) -> Block:
-    """If the loop is known to have at most `longest` iterations, it needs no blocks."""
-    b, trips = Builder(loop.location), loop.stop - loop.start
-    if longest is not None:
-        _emit_stages(b, loop, stages, longest)
-        return b.finish()
-    blocks = b.let("floordiv", trips + (_BLOCK - 1), _BLOCK)
+def in_blocks(loop: For, size: int, emit: Callable[[Builder, For], None]) -> Block:
+    """A loop over blocks of iterations. `emit` gets the loop over one block."""
+    b, block = Builder(loop.location), Var(loop.var.dtype, "block", 0)
+    blocks = b.let("floordiv", loop.stop - loop.start + (size - 1), size)
     with b.within() as body:
-        block = Var(loop.var.dtype, "block", 0)
-        first = loop.start + block * _BLOCK
-        last = b.let("min", first + _BLOCK, loop.stop, name="stop")
-        _emit_stages(b, replace(loop, start=first, stop=last), stages, _BLOCK)
+        first = loop.start + block * size
+        emit(b, replace(loop, start=first, stop=b.let("min", first + size, loop.stop, name="stop")))
     b.emit(replace(loop, var=block, body=body.finish(), start=0, stop=blocks))
     return b.finish()
 
 
-def _emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
+def emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
     lane, summaries = (loop.var - loop.start,), [block_effects(body) for body, _ in stages]
     used, touched = (
         set().union(*(getattr(x, key) for x in summaries)) for key in ("uses", "buffers")

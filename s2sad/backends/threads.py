@@ -14,7 +14,20 @@ from itertools import takewhile
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects, growing_buffers
-from s2sad.ir.nodes import Alloc, Block, Buffer, Call, For, Let, Loop, Program, Routine, Slab, walk
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    If,
+    Let,
+    Loop,
+    Program,
+    Routine,
+    Slab,
+    walk,
+)
 from s2sad.ir.operands import INT, Index, Var, is_constant, variables
 from s2sad.ir.ranges import Ranges
 from s2sad.ir.rewrite import Rewriter
@@ -63,14 +76,14 @@ ADD_PARTS = Routine("add_parts")
 
 def use_threads(program: Program) -> Program:
     growing = growing_buffers(program.body)
-    weights = list(_weights(program.body, Counter(), 1))
+    weights = list(_weights(program.body, Counter(), 1, branches=False))
 
     def visit(block: Block, around: Counter[Extent], repeated: bool) -> Block:
         b = Builder()
         for s in block:
             b.location = s.location
             if isinstance(s, For) and s.independent and _may_be_large(s, repeated):
-                own = _weights((s,), around, 1)
+                own = _weights((s,), around, 1, branches=True)
                 matters = not all(any(_dwarfs(other, x) for other in weights) for x in own)
                 if matters and (contended := _contended(s, growing)) is not None:
                     _split(b, s, contended)
@@ -90,7 +103,7 @@ def _extent(loop: Loop) -> Counter[Extent]:
     return Counter([lengths] if lengths else [])
 
 
-def _weights(block: Block, around: Counter[Extent], times: int) -> Iterator[Weight]:
+def _weights(block: Block, around: Counter[Extent], times: int, branches: bool) -> Iterator[Weight]:
     """For each loop, the long extents that its cost grows with, and the factor."""
     for s in block:
         inner = around + _extent(s) if isinstance(s, Loop) else around
@@ -98,8 +111,8 @@ def _weights(block: Block, around: Counter[Extent], times: int) -> Iterator[Weig
         factor = times * trips if is_constant(trips) else times
         if isinstance(s, Loop):
             yield inner, factor * cost_of([x for x in s.body if not effects(x).has_loop])
-        for body in s.blocks:
-            yield from _weights(body, inner, factor)
+        for body in () if isinstance(s, If) and around and not branches else s.blocks:
+            yield from _weights(body, inner, factor, branches)
 
 
 def _dwarfs(large: Weight, small: Weight) -> bool:

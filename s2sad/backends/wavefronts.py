@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2sad.backends.stages import in_stages
+from s2sad.backends.stages import emit_stages
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
@@ -53,7 +53,7 @@ def _skewed(s: Statement) -> Block | None:
             front = For(
                 row, cell.block(body), low, high, independent=True, location=columns.location
             )
-            b.emit(*_load_compute_store(front))
+            _load_compute_store(b, front)
     return b.finish()
 
 
@@ -92,7 +92,7 @@ def _only_looks_back(rows: For, columns: For, body: Block) -> bool:
     return True
 
 
-def _load_compute_store(front: For) -> Block:
+def _load_compute_store(b: Builder, front: For) -> None:
     """A diagonal is scattered in memory, so only the arithmetic in between can vectorise."""
     stored = [s for s in front.body if isinstance(s, Store)]
     written = [s.buffer for s in stored]
@@ -103,7 +103,8 @@ def _load_compute_store(front: For) -> Block:
         for x in stored
     )
     if late or not written:
-        return (front,)
+        b.emit(front)
+        return
     reading = slice_of(front.body, (s.var for s in loads))
     computing = tuple(s for s in front.body if isinstance(s, Let) and s not in reading)
-    return in_stages(front, [(reading, False), (computing, True), (tuple(stored), False)], _ROWS)
+    emit_stages(b, front, [(reading, False), (computing, True), (tuple(stored), False)], _ROWS)

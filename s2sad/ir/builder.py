@@ -56,6 +56,11 @@ class Scope:
         return tuple(block)
 
 
+def _key(op: str, args: tuple[Operand, ...], dtype: DType) -> object:
+    keys = tuple(map(identity, args))
+    return op, dtype, frozenset(keys) if op in COMMUTATIVE else keys
+
+
 class Builder:
     def __init__(self, location: Location | None = None) -> None:
         self.scope = Scope()
@@ -90,8 +95,7 @@ class Builder:
         dtype = result_dtype(op, args) if dtype is None else dtype
         if (result := fold(self, op, args, dtype)) is not None:
             return result
-        keys = tuple(map(identity, args))
-        key = (op, dtype, frozenset(keys) if op in COMMUTATIVE else keys)
+        key = _key(op, args, dtype)
         if (result := self.scope.lookup(key)) is None:
             result = self.scope.known[key] = Var(dtype, name)
             self.definitions[result] = definition = Let(result, op, args, location=self.location)
@@ -100,6 +104,10 @@ class Builder:
                 self._learn_bounds(definition)
         known = self.scope.lookup(result)
         return result if known is None else known
+
+    def reuse(self, s: Let) -> None:
+        """From here on, the same operation gives the variable that `s` defines."""
+        self.scope.known[_key(s.op, s.args, s.var.dtype)] = s.var
 
     def _learn_bounds(self, definition: Let) -> None:
         var, op, args, ranges = definition.var, definition.op, definition.args, self.ranges

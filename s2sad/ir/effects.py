@@ -80,22 +80,23 @@ class Effects:
     def include(self, other: Effects) -> None:
         self.uses |= other.uses
         self.defines |= other.defines
-        self.allocates |= other.allocates
-        self.reads |= other.reads
-        self.writes |= other.writes
-        self.overwrites |= other.overwrites
+        self.size += other.size
         self.raises |= other.raises
         self.effectful |= other.effectful
         self.has_loop |= other.has_loop
-        self.size += other.size
+        self.reads |= other.reads
+        if other.writes:
+            self.allocates |= other.allocates
+            self.writes |= other.writes
+            self.overwrites |= other.overwrites
 
 
 def effects(statement: Statement) -> Effects:
     """Kept on the statement, which is immutable."""
-    cache = vars(statement)
-    if "effects" not in cache:
-        cache["effects"] = _summarise(statement)
-    summary: Effects = cache["effects"]
+    try:
+        summary: Effects = statement.summary  # type: ignore[attr-defined]
+    except AttributeError:
+        object.__setattr__(statement, "summary", summary := _summarise(statement))
     return summary
 
 
@@ -111,6 +112,8 @@ def block_effects(block: Sequence[Statement]) -> Effects:
 
 
 def _summarise(statement: Statement) -> Effects:
+    if type(statement) is Let:
+        return Effects(set(variables(statement.args)), {statement.var}, size=1)
     summary = Effects(set(variables(statement.operands)), size=1)
     for block in statement.blocks:
         summary.include(block_effects(block))

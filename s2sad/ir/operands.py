@@ -28,10 +28,10 @@ class _IndexArithmetic:
     __slots__ = ()
 
     def __add__(self: Any, other: Index) -> Index:
-        return combine(((self, 1), (other, 1)))
+        return _shifted(self, other) if type(other) is int else combine(((self, 1), (other, 1)))
 
     def __sub__(self: Any, other: Index) -> Index:
-        return combine(((self, 1), (other, -1)))
+        return _shifted(self, -other) if type(other) is int else combine(((self, 1), (other, -1)))
 
     def __rsub__(self: Any, other: Index) -> Index:
         return combine(((other, 1), (self, -1)))
@@ -111,7 +111,16 @@ def combine(parts: Iterable[tuple[Index, int]], offset: int = 0) -> Index:
         offset += factor * offset_of(index)
         for var, k in terms_of(index):
             factors[var] = factors.get(var, 0) + factor * k
-    terms = tuple(sorted(((v, k) for v, k in factors.items() if k), key=lambda t: t[0].serial))
+    terms = [term for term in factors.items() if term[1]]
+    terms.sort(key=lambda term: term[0].serial)
+    return _normal(tuple(terms), offset)
+
+
+def _shifted(index: Index, step: int) -> Index:
+    return _normal(terms_of(index), offset_of(index) + step)
+
+
+def _normal(terms: tuple[tuple[Var, int], ...], offset: int) -> Index:
     if not terms:
         return offset
     if offset == 0 and len(terms) == 1 and terms[0][1] == 1:

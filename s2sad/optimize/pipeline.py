@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 
@@ -20,26 +21,27 @@ from s2sad.optimize.simplify import simplify
 Pass = Callable[[Program], Program]
 
 CLEAN: tuple[Pass, ...] = (simplify, remove_dead_code)
-PREPARE = (
-    remove_dead_code,
-    inline_producers,
-    *CLEAN,
-    reserve_early,
-    check_extents_first,
-    replace_short_arrays,
-    *CLEAN,
-)
-ROUND = (
+# Short loops are unrolled only once they have had the chance to fuse.
+_TIDY = (functools.partial(simplify, largest=0), remove_dead_code)
+_FUSE = (
     check_extents_first,
     find_accumulations,
     remove_dead_code,
     mark_independent,
     inline_producers,
-    remove_dead_code,
     fuse,
-    replace_short_arrays,
+)
+PREPARE = (
+    remove_dead_code,
+    inline_producers,
+    *_TIDY,
+    reserve_early,
+    check_extents_first,
+    *_TIDY,
+    *_FUSE,
     *CLEAN,
 )
+ROUND = (*_FUSE, replace_short_arrays, *CLEAN)
 _MOST_ROUNDS = 6
 
 

@@ -38,17 +38,19 @@ from s2sad.ir.operands import (
 )
 from s2sad.ir.ops import OPS
 from s2sad.ir.rewrite import Indices, Rewriter, expand
+from s2sad.ir.slices import cost_of
 from s2sad.optimize.invariants import hoist_invariants
 
 _LONGEST_UNROLLED = 8  # iterations
-_LARGEST_UNROLLED = 400  # statements
+_LARGEST_UNROLLED = 400  # simple operations
 _ZERO = "zero"  # marks a buffer whose other elements are still zero
 
 Contents = dict[Buffer, dict[Indices | str, Operand]]
 
 
-def simplify(program: Program) -> Program:
-    simplifier = _Simplifier()
+def simplify(program: Program, largest: int = _LARGEST_UNROLLED) -> Program:
+    """`largest` limits the cost of a loop that is unrolled."""
+    simplifier = _Simplifier(largest)
     simplifier.run(program.body)
     results = tuple(map(simplifier.anything, program.results))
     return Program(program.parameters, simplifier.b.finish(), results)
@@ -72,8 +74,14 @@ def _unrolled_size(block: Block) -> int:
             trips = s.stop - s.start if isinstance(s, For) else None
             short = type(trips) is int and trips <= _LONGEST_UNROLLED
             inner = inner * trips if short else _LARGEST_UNROLLED  # type: ignore[operator]
-        size += inner or 1
+        size += inner or cost_of([s])
     return size
+
+
+def _only_moves_rows(loop: For) -> bool:
+    """Whether it is part of a copy or a fill of long arrays, which later passes want whole."""
+    moves = all(isinstance(s, (Load, Store)) and loop.var in s.index for s in loop.body)
+    return moves and not any(all(map(is_constant, x.shape)) for x in effects(loop).buffers)
 
 
 def _distinct(first: Indices, second: Indices) -> bool:
@@ -81,9 +89,9 @@ def _distinct(first: Indices, second: Indices) -> bool:
 
 
 class _Simplifier(Rewriter):
-    def __init__(self) -> None:
+    def __init__(self, largest: int) -> None:
         super().__init__(fresh=True)
-        self.b = Builder()
+        self.b, self.largest = Builder(), largest
         self.contents: Contents = {}
         self.equal: dict[Var, Index] = {}  # extents that a check has shown to be other extents
 
@@ -201,7 +209,8 @@ class _Simplifier(Rewriter):
                 return
             trips = stop - start
             if type(trips) is int and trips <= _LONGEST_UNROLLED:
-                if trips == 1 or trips * _unrolled_size(s.body) <= _LARGEST_UNROLLED:
+                small = trips * _unrolled_size(s.body) <= self.largest
+                if trips == 1 or (small and not _only_moves_rows(s)):
                     for step in range(trips)[:: -1 if s.backward else 1]:
                         self.values[s.var] = start + step
                         self.run(s.body)

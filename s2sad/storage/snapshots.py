@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access, Accesses
-from s2sad.ir.effects import GROW, READ, effects
+from s2sad.ir.effects import GROW, effects, growing_buffers
 from s2sad.ir.nodes import Block, Call, For, Program, Slab, Statement, Swap, walk
+from s2sad.ir.operands import is_constant
 from s2sad.ir.rewrite import Rewriter, expand
 
 
@@ -25,16 +26,35 @@ def _branches(accesses: Accesses, access: Access) -> int:
 
 
 def take_snapshots(program: Program) -> Program:
-    accesses = Accesses(program.body)
+    accesses, growing = Accesses(program.body), growing_buffers(program.body)
 
     def protect(s: Statement) -> Block | None:
         if isinstance(s, Call) and s.routine.pullback:
             return _around_call(s, accesses)
-        if isinstance(s, For) and s.independent and any(effects(x).has_loop for x in s.body):
-            return _before_nest(s, accesses, protect)
-        return None
+        if not (isinstance(s, For) and s.independent):
+            return None
+        b, renamed, summary = Builder(s.location), Rewriter(), effects(s)
+        inside = [a for x in walk(s.body) for a in accesses.at.get(x, ())]
+        for buffer in sorted(summary.reads - summary.writes - growing, key=hash):
+            reads = [a for a in inside if a.buffer is buffer]
+            if _is_reused(s, reads) and not all(is_stable(accesses, a) for a in reads):
+                b.copy(copy := _fresh(b, Slab(buffer)), Slab(buffer))
+                renamed.rename(buffer, copy.buffer)
+        body = expand(s.body, protect)
+        return (*b.finish(), s.with_blocks(renamed.block(body) if renamed.buffers else body))
 
     return program.with_body(expand(program.body, protect))
+
+
+def _is_reused(loop: For, reads: list[Access]) -> bool:
+    """Whether the nest reads each element several times, so that one copy is the least to save."""
+    long_axes = [extent for extent in reads[0].buffer.shape if not is_constant(extent)]
+    nests = [a.loops[a.loops.index(loop) :] for a in reads]
+    if any(len(nest) > max(len(long_axes), 1) for nest in nests):
+        return True
+    lengths = [x.stop - x.start for x in nests[0] if isinstance(x, For)]
+    spans = all(any(is_constant(extent - length) for length in lengths) for extent in long_axes)
+    return bool(long_axes) and spans and len({a.index for a in reads}) > 1
 
 
 def _fresh(b: Builder, slab: Slab) -> Slab:
@@ -58,22 +78,3 @@ def _around_call(call: Call, accesses: Accesses) -> Block:
         if slab in copies:
             b.copy(slab, copies[slab])
     return b.finish()
-
-
-def _before_nest(loop: For, accesses: Accesses, protect: object) -> Block:
-    """A nest that reads each element many times is cheaper to run again than to record."""
-    b, renamed, summary = Builder(loop.location), Rewriter(), effects(loop)
-    inside = [a for s in walk(loop.body) for a in accesses.at.get(s, ()) if a.kind == READ]
-    for buffer in sorted(summary.reads - summary.writes, key=hash):
-        reads = [a for a in inside if a.buffer is buffer]
-        reused = any(len(a.loops) - a.loops.index(loop) > _long_axes(buffer.shape) for a in reads)
-        fixed_size = all(a.kind != GROW for a in accesses.of[buffer])
-        if reused and fixed_size and not all(is_stable(accesses, a) for a in reads):
-            b.copy(copy := _fresh(b, Slab(buffer)), Slab(buffer))
-            renamed.rename(buffer, copy.buffer)
-    body = expand(loop.body, protect)  # type: ignore[arg-type]
-    return (*b.finish(), loop.with_blocks(renamed.block(body) if renamed.buffers else body))
-
-
-def _long_axes(shape: tuple[object, ...]) -> int:
-    return sum(type(extent) is not int or extent > 8 for extent in shape)

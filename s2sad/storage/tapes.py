@@ -113,8 +113,15 @@ class _Recorder:
         cost = {}
         for node in needs:
             axes = len(self.definitions[node].position) + len(getattr(node, "shape", ()))
-            cost[node] = _GROWTH**axes * (3 if isinstance(node, Buffer) else 4)
+            cost[node] = _GROWTH**axes * (
+                4 if isinstance(node, Var) else 5 if self._is_copy(node) else 3
+            )
         return sorted(min_cut(self.wanted, needs, cost), key=hash)
+
+    def _is_copy(self, buffer: Buffer) -> bool:
+        """A buffer is built on its tape for free, unless it only exists in order to be saved."""
+        writes = [a for a in self.accesses.of[buffer] if a.changes]
+        return len(writes) == 1 and bool(writes[0].loops) and len(writes[0].loops[-1].body) == 2
 
     def _varies(self, buffer: Buffer) -> bool:
         path = self.definitions[buffer].path
