@@ -10,6 +10,8 @@ from numba.core import ir as numba_ir
 from numba.core.callconv import RETCODE_NONE, RETCODE_OK
 from numba.core.lowering import Lower
 
+from .vectors import float_operations, loop_advice, prefer_wide_vectors
+
 
 def are_scalars(kinds):
     return all(isinstance(kind, (types.Number, types.Boolean)) for kind in kinds)
@@ -26,6 +28,7 @@ class LeanLower(Lower):
 
     def init(self):
         super().init()
+        self.lowered = {}  # for each of Numba's blocks, LLVM's blocks and their final jump
         model = self.context.data_model_manager
         typemap, result = self.fndesc.typemap, model[self.fndesc.restype]
         owning = {kind for kind in set(typemap.values()) if model[kind].contains_nrt_meminfo()}
@@ -48,7 +51,9 @@ class LeanLower(Lower):
         block.body = [
             s for s in block.body if not isinstance(s, numba_ir.Del) or s.value in self.owners
         ]
+        first, known = self.builder.block, len(self.function.blocks)
         super().lower_block(block)
+        self.lowered[block] = {first, *self.function.blocks[known:]}, self.builder.block.terminator
 
     def loaded(self, variable, kind):
         value = self.loadvar(variable.name)
@@ -65,6 +70,31 @@ class LeanLower(Lower):
         return self.context.cast(
             self.builder, code(self.builder, operands), signature.return_type, kind
         )
+
+    def lower_expr(self, kind, expression):
+        """A range is a counter that cannot overflow, which LLVM analyses far sooner and better."""
+        builder = self.builder
+        if (
+            expression.op == "getiter"
+            and self.typeof(expression.value.name) == types.range_state64_type
+        ):
+            start, stop, step = cgutils.unpack_tuple(
+                builder, self.loadvar(expression.value.name), 3
+            )
+            counter = cgutils.alloca_once_value(builder, start)
+            return cgutils.make_anonymous_struct(builder, [counter, stop, step, counter])
+        if (
+            expression.op == "iternext"
+            and self.typeof(expression.value.name) == types.range_iter64_type
+        ):
+            counter, stop, step = cgutils.unpack_tuple(
+                builder, self.loadvar(expression.value.name), 3
+            )
+            now, ascends = builder.load(counter), builder.icmp_signed(">", step, step.type(0))
+            builder.store(builder.add(now, step, flags=["nsw"]), counter)
+            goes_on = builder.select(ascends, *(builder.icmp_signed(op, now, stop) for op in "<>"))
+            return cgutils.make_anonymous_struct(builder, [now, goes_on])
+        return super().lower_expr(kind, expression)
 
     def element(self, array, index):
         """The address of one element, or None. No index here is negative or out of range."""
@@ -105,9 +135,24 @@ class LeanLower(Lower):
 
     def post_lower(self):
         super().post_lower()
+        self.advise_vectoriser()
         self.release_on_failure()
         self.count_inline("NRT_incref", 1)
         self.count_inline("NRT_decref", -1)
+
+    def advise_vectoriser(self):
+        prefer_wide_vectors(self.function)
+        has_masks = "+avx512f" in self.context.codegen().magic_tuple()[2]
+        graph = self.func_ir.variable_lifetime.cfg
+        loops = graph.loops()
+        for header, loop in loops.items():
+            body = {label: self.lowered[self.blocks[label]] for label in loop.body}
+            if len(loop.body & loops.keys()) == 1:
+                operations = sum(float_operations(blocks) for blocks, _ in body.values())
+                advice = loop_advice(self.module, operations, has_masks)
+                for label, _ in graph.predecessors(header):
+                    if label in body:
+                        body[label][1].set_metadata("llvm.loop", advice)
 
     def release_on_failure(self):
         builder, blocks = self.builder, list(self.function.blocks)

@@ -19,6 +19,7 @@ from .native import (
     process_words,
     read_word,
 )
+from .vectors import prefer_wide_vectors
 
 MOST_THREADS = 32
 
@@ -138,6 +139,7 @@ def chunk_runner(context, module, loop, kinds):
     callee = context.declare_function(module, compiled.fndesc)
     packer = context.get_arg_packer(kinds)
     body, inside = private_function(module, WORD, packer.argument_types)
+    prefer_wide_vectors(body)
     for parameter in body.args:
         if isinstance(parameter.type, llvm_ir.PointerType):
             parameter.add_attribute("noalias")
