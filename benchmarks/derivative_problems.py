@@ -57,6 +57,7 @@ def _layers(r, n):
     return r.normal(size=n), r.normal(size=(n, n)) / n**0.5, r.normal(size=(n, n)) / n**0.5
 
 
+# ruff: noqa: E501
 # Name -> function, arguments, the small size, and the large ones for a product and for a matrix.
 # fmt: off
 ARRAY_VALUED = {

@@ -2,8 +2,9 @@
 
     python benchmarks/derivatives.py [KIND ...] [--names NAME ...] [--sizes small large]
 
-Needs jax and casadi. Every result is compared with the peer's first. `ratio` is the peer's time over
-s2sad's. CasADi gets smaller problems, so that it builds them in seconds; --casadi-scale enlarges them.
+Needs jax and casadi. Every result is compared with the peer's first. `ratio` is the peer's time
+over s2sad's. The problems that are shared with CasADi are small enough for it to build in seconds;
+--casadi-scale enlarges them.
 """
 
 import argparse
@@ -40,7 +41,7 @@ def derivatives(kind, function, peer, count):
         return s2sad.jvp(function), product_in_jax(peer)
     if kind == "hvp":
         return s2sad.hvp(function), lambda *args: product_in_jax(jax.grad(peer))(*args)[1]
-    if kind == "jacobian":  # none of the problems has more inputs than outputs by much
+    if kind == "jacobian":  # no problem has many more inputs than outputs
         return s2sad.jacobian(function), jax.jacfwd(peer)
     if kind == "hessian":
         return s2sad.hessian(function), jax.hessian(peer)

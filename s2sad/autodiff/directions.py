@@ -8,27 +8,31 @@ last axis, so that the loop vectorises.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from s2sad.autodiff.activity import Node
 from s2sad.autodiff.impulses import skip_zero_lanes
 from s2sad.autodiff.influence import Influence
 from s2sad.ir.builder import Builder
-from s2sad.ir.effects import block_effects, effects
+from s2sad.ir.effects import Effects, block_effects, effects, must_follow
 from s2sad.ir.nodes import (
     Alloc,
     Block,
     Buffer,
     Call,
     For,
+    Let,
+    Program,
     Reserve,
     Statement,
+    Store,
     Swap,
     While,
     walk,
 )
 from s2sad.ir.operands import INT, Index, Var, variables
+from s2sad.ir.ops import COSTLY, OPS
 from s2sad.ir.rewrite import Relocation, Rewriter
 
 
@@ -36,7 +40,23 @@ def spread(
     block: Block, direction: Var, first: Index, count: Index, shared: Collection[Buffer]
 ) -> Block:
     """The block for `count` directions from `first`. Each has its own part of the `shared`."""
-    return _Spreader(block, direction, first, count, shared).block(block)
+    return _Spreader(block, direction, first, count, shared, ()).block(block)
+
+
+def spread_with_results(
+    program: Program, direction: Var, count: Index, results: Sequence[Buffer]
+) -> tuple[Block, list[Buffer]]:
+    """The body for all `count` directions, and `results` with the directions as their last axis."""
+    spreader = _Spreader(program.body, direction, 0, count, (), results)
+    b = Builder()
+    b.emit(*spreader.block(program.body))
+    tables = [spreader.wide[result] for result in results]
+    for number, result in enumerate(results):
+        if result in spreader.leading:
+            wide, tables[number] = tables[number], b.alloc(result.dtype, (*result.shape, count))
+            with b.loops(tables[number].shape) as index:
+                b.store(tables[number], index, b.load(wide, (index[-1], *index[:-1])))
+    return b.finish(), tables
 
 
 def can_spread(block: Block, direction: Var) -> bool:
@@ -56,16 +76,27 @@ def _differs(s: Statement, varying: set[Node]) -> bool:
 
 class _Spreader:
     def __init__(
-        self, block: Block, direction: Var, first: Index, count: Index, shared: Collection[Buffer]
+        self,
+        block: Block,
+        direction: Var,
+        first: Index,
+        count: Index,
+        shared: Collection[Buffer],
+        results: Collection[Buffer],
     ) -> None:
         self.direction, self.first, self.count = direction, first, count
-        self.varying = Influence(block).downstream([direction])
+        self.varying = Influence(block).downstream([direction, *results])
         self.shared = set(shared)
         self.uses = Counter(var for s in walk(block) for var in variables(s.operands))
         self.wide: dict[Buffer, Buffer] = {}
         self.saved: dict[Var, Buffer] = {}
         # A routine needs contiguous memory, so its buffers have the directions first.
         self.leading = {b for s in walk(block) if isinstance(s, Call) for b in effects(s).buffers}
+        self.leading |= {
+            s.buffer
+            for s in walk(block)
+            if isinstance(s, Store) and s.index[1:] and s.index[0] is direction
+        }
         swaps = [{s.first, s.second} for s in walk(block) if isinstance(s, Swap)]
         while pairs := [pair for pair in swaps if len(pair & self.leading) == 1]:
             self.leading.update(*pairs)
@@ -80,21 +111,31 @@ class _Spreader:
     def block(self, block: Block) -> Block:
         done: list[Statement] = []
         waiting: list[Statement] = []  # varying statements, which the others can overtake
-        read: set[Buffer] = set()
+        pending = Effects()
         for s in block:
             if isinstance(s, Alloc):
                 done.append(self._allocation(s))
                 continue
-            whole = isinstance(s, (Swap, Reserve)) or (s.blocks and not _differs(s, self.varying))
+            whole = isinstance(s, (Swap, Reserve)) or (s.blocks and not self._is_for_each_lane(s))
             if self._varies(s) and not whole:
                 waiting.append(s)
-                read |= effects(s).reads
+                pending.include(effects(s))
                 continue
-            if self._varies(s) or not read.isdisjoint(effects(s).writes):
+            if self._varies(s) or must_follow(pending, effects(s)):
                 done += self._loop(waiting)
-                waiting, read = [], set()
+                waiting, pending = [], Effects()
             done.append(self._once(s) if self._varies(s) else s)
         return (*done, *self._loop(waiting))
+
+    def _is_for_each_lane(self, s: Statement) -> bool:
+        """Also true of a cheap loop that only writes along the rows of separate directions."""
+        if _differs(s, self.varying):
+            return True
+        return effects(s).writes <= self.leading & self.varying and not any(
+            isinstance(x, (Swap, Reserve, Call))
+            or (isinstance(x, Let) and OPS[x.op].cost >= COSTLY)
+            for x in walk((s,))
+        )
 
     def _allocation(self, s: Alloc) -> Alloc:
         buffer = s.buffer

@@ -5,10 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from s2sad.autodiff.activity import Flow, Node
-from s2sad.autodiff.partials import differentiable_operands, scale
+from s2sad.autodiff.partials import SINGULAR, differentiable_operands, scale
 from s2sad.autodiff.reverse import derivative_name, no_rule
 from s2sad.autodiff.shadows import Shadowing
-from s2sad.ir.nodes import Alloc, Buffer, Call, Let, Load, Program, Store
+from s2sad.ir.effects import effects
+from s2sad.ir.nodes import (
+    Alloc,
+    Buffer,
+    Call,
+    For,
+    Let,
+    Load,
+    Program,
+    Statement,
+    Store,
+    While,
+    walk,
+)
 from s2sad.ir.operands import F64, Operand, Var, constant, dtype_of
 
 
@@ -19,8 +32,12 @@ def forward(
     outputs: Sequence[Operand | Buffer],
 ) -> Program:
     """Appends to the results the tangent of each of `outputs`."""
-    active = Flow(program.body).active(inputs, outputs)
-    sweep = _Tangents(active)
+    flow = Flow(program.body)
+    steep = (
+        s for s in walk(program.body) if isinstance(s, Call) or getattr(s, "op", "") in SINGULAR
+    )
+    unbounded = flow.downstream(x for s in steep for x in effects(s).defines | effects(s).writes)
+    sweep = _Tangents(flow.active(inputs, outputs), unbounded)
     sweep.shadows.update(zip(inputs, tangents, strict=True))
     sweep.run(program.body)
     results = tuple(map(sweep.of_result, outputs))
@@ -28,6 +45,24 @@ def forward(
 
 
 class _Tangents(Shadowing):
+    """Zero wins in each product, except in the plain products of a recurrence, where the test would
+    hold up the next step. If such a product is not finite then neither is its value, and whatever
+    hides that value from the result has a partial derivative of zero, which wins in its turn.
+    """
+
+    def __init__(self, active: set[Node], unbounded: set[Node]) -> None:
+        super().__init__(active)
+        self.unbounded = unbounded  # whose tangents can be infinite although they are finite
+        self.carried: set[Buffer] = set()  # by the enclosing loops
+        self.recurrent: set[Operand] = set()
+
+    def statement(self, s: Statement) -> None:
+        outer = self.carried
+        if isinstance(s, While) or (isinstance(s, For) and not s.independent):
+            self.carried = outer | effects(s).writes
+        super().statement(s)
+        self.carried = outer
+
     def nothing(self, value: Operand) -> Operand:
         return constant(0, dtype_of(value))
 
@@ -43,6 +78,8 @@ class _Tangents(Shadowing):
         return self.b.alloc(s.buffer.dtype, s.buffer.shape, derivative_name(s.buffer), s.zeroed)
 
     def load(self, s: Load) -> Operand:
+        if s.buffer in self.carried:
+            self.recurrent.add(s.var)
         return self.b.load(self.shadows[s.buffer], s.index, derivative_name(s.var))
 
     def store(self, s: Store) -> None:
@@ -51,8 +88,11 @@ class _Tangents(Shadowing):
     def operation(self, s: Let) -> Operand:
         b, total = self.b, constant(0, s.var.dtype)
         for position in differentiable_operands(s):
-            if s.args[position] in self.active:
-                term = scale(b, s, position, self.shadows[s.args[position]], careful=True)
+            if (operand := s.args[position]) in self.active:
+                if recurs := operand in self.recurrent:
+                    self.recurrent.add(s.var)
+                plain = recurs and s.op in ("mul", "square") and operand not in self.unbounded
+                term = scale(b, s, position, self.shadows[operand], careful=not plain)
                 total = b.let("add", total, b.cast(term, s.var.dtype))
         if type(total) is Var:
             total.name = total.name or derivative_name(s.var)

@@ -131,7 +131,7 @@ def _findings(
 
 
 def _with_operations(block: Block) -> Block:
-    """Reverse mode copies locations, so its statements will name the operation that they are for."""
+    """Reverse mode copies locations, so its statements will name the operation too."""
 
     def noted(s: Statement) -> Block | None:
         if not isinstance(s, (Let, Call)) or (at := s.location) is None:

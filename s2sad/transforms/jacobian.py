@@ -62,7 +62,7 @@ def _has_fewer_outputs(t: Trace, variables: Variables, value: Value) -> bool:
         offsets(t, [arrays.shape_of(leaf) for leaf in leaves])[-1]
         for leaves in (variables.active, trees.flatten(t, value)[1])
     )
-    fewer = t.b.let("lt", outputs, inputs)
+    fewer = t.b.let("le", 2 * outputs, inputs)  # a reverse direction costs about two forward ones
     known = t.guess(fewer)
     return is_constant(outputs) if known is None else known
 

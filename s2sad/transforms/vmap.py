@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from s2sad.autodiff.directions import can_spread
 from s2sad.frontend import arrays, views
 from s2sad.frontend.host import Blocked
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, List, Native, Value
 from s2sad.ir.effects import block_effects, effects
-from s2sad.ir.nodes import Block, Buffer, For, Let, Slab, Statement
+from s2sad.ir.nodes import Block, Buffer, Call, For, Let, Slab, Statement, walk
 from s2sad.ir.operands import INT, Index, Var, dtype_of, variables
 from s2sad.transforms import trees
 from s2sad.transforms.base import Transformation
 from s2sad.transforms.inputs import Arguments, positional_names
 from s2sad.transforms.outputs import trace_call
 from s2sad.transforms.sweeps import shape_of
+from s2sad.transforms.tables import in_passes
 
 InAxes = int | None | tuple[int | None, ...]
 _Batch = tuple[trees.Structure, list[Array]]  # with the batch axis first
@@ -57,8 +59,12 @@ class Vectorised(Transformation):
                     b.copy(Slab(stack, (item,)), Slab(result))
                 else:
                     b.store(stack, (item,), result)
+        body += stores.finish()
         independent = not block_effects(body).effectful
-        b.emit(For(item, body + stores.finish(), 0, count, False, independent, location=b.location))
+        if _is_recurrence(body) and can_spread(body, item):
+            in_passes(b, body, item, count, stacks)
+        else:
+            b.emit(For(item, body, 0, count, False, independent, location=b.location))
         return trees.unflatten(t, outputs.aux_structure, map(arrays.whole, stacks))
 
     def _axes(self, arguments: Arguments) -> list[tuple[int | str, int]]:
@@ -73,6 +79,14 @@ class Vectorised(Transformation):
         axes: dict[int | str, int | None] = dict(enumerate(self.in_axes))
         axes.update(zip(names, self.in_axes, strict=False))
         return [(key, axis) for key in keys if (axis := axes.get(key)) is not None]
+
+
+def _is_recurrence(body: Block) -> bool:
+    """Whether the code steps through single numbers, so that only a batch can fill a vector."""
+    statements = list(walk(body))
+    steps = [s for s in statements if isinstance(s, For) and not s.independent]
+    scalar = steps and not any(effects(x).has_loop for s in steps for x in s.body)
+    return bool(scalar) and not any(isinstance(s, Call) for s in statements)
 
 
 def _as_aux(arguments: Arguments) -> Arguments:

@@ -1,12 +1,12 @@
-"""Forward mode and second derivatives agree with the gradient on every smooth case of the corpus."""
+"""Forward mode and second derivatives agree with the gradient on the corpus's smooth cases."""
 
 import numpy as np
 import pytest
-from tests.corpus import field, traps
-from tests.reference import assert_close, flat, leaves, moved, shifted
 
 import s2sad
 from s2sad.nested import map_leaves
+from tests.corpus import field, traps
+from tests.reference import assert_close, flat, leaves, moved, shifted
 
 CASES = field.cases() | traps.cases()
 # The gradient has a kink or a jump at the case's own input, or the case has no steady value.

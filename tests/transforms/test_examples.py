@@ -1,6 +1,8 @@
 """The examples that hand derivatives to solvers."""
 
 import numpy as np
+from scipy.integrate import solve_ivp
+
 from examples.solvers import (
     bundle_adjustment,
     hamiltonian_monte_carlo,
@@ -9,7 +11,6 @@ from examples.solvers import (
     stiff_ode,
     wrapped_solver,
 )
-from scipy.integrate import solve_ivp
 from tests.reference import assert_close
 
 

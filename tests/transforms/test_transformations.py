@@ -232,3 +232,18 @@ def test_vmap_rejects_what_cannot_be_stacked():
         s2sad.vmap(lambda a, b: a + b, (0,), **PYTHON)(np.ones(3), np.ones(3))
     with pytest.raises(s2sad.S2sadError, match="shape"):
         s2sad.vmap(masked, **PYTHON)(np.ones((3, 10)))
+
+
+@pytest.mark.parametrize("count", [3, 70])
+def test_vmap_of_a_recurrence_with_branches(count):
+    def f(p, steps, shocks):
+        level = p[0]
+        for shock in shocks:
+            level = level * p[1] + shock if level > 0 else np.sin(level) - shock
+        return level + steps
+
+    p, steps, shocks = NOISE.normal(size=(count, 2)), np.arange(count), NOISE.normal(size=10)
+    one = s2sad.value_and_grad(f, **PYTHON)
+    values, gradients = s2sad.vmap(one, (0, 0, None), **PYTHON)(p, steps, shocks)
+    assert_close(values, [f(*item, shocks) for item in zip(p, steps, strict=True)], 1e-14)
+    assert_close(gradients, [one(row, 0, shocks)[1] for row in p], 1e-14)
