@@ -104,7 +104,8 @@ def test_single_precision_stays_single():
 
 
 @pytest.mark.parametrize(
-    "function", [lambda x: np.cov(x * DATA).real, lambda x: (x * DATA).sum(), lambda x: x.sum() * 1j]
+    "function",
+    [lambda x: np.cov(x * DATA).real, lambda x: (x * DATA).sum(), lambda x: x.sum() * 1j],
 )
 def test_what_has_no_complex_form_is_refused(function):
     with pytest.raises(s2sad.S2sadError):

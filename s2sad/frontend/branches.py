@@ -6,13 +6,23 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from s2sad.errors import UnsupportedError
-from s2sad.frontend.host import Blocked
-from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Number, join, portable, same
+from s2sad.frontend.host import Blocked, Recipe
+from s2sad.frontend.layouts import (
+    Fixed,
+    Growing,
+    Layout,
+    Mismatch,
+    Number,
+    either,
+    join,
+    portable,
+    same,
+)
 from s2sad.frontend.memory import Deferred, Slot, Trial, Unmergeable, force
 from s2sad.frontend.places import Place, Transfer
 from s2sad.frontend.scalars import operand_of, select
 from s2sad.frontend.trace import Raised, Retry, Trace
-from s2sad.frontend.values import Mutable, Site, Value, is_static, number
+from s2sad.frontend.values import UNBOUND, Mutable, Perhaps, Site, Value, is_static, number
 from s2sad.ir.builder import Scope
 from s2sad.ir.nodes import If
 from s2sad.ir.operands import Operand, is_constant, next_serial
@@ -69,6 +79,24 @@ def unless_set(
     branch(t, (site, "unless"), t.b.let("not", any_set(t, flags)), resumed)
 
 
+def in_each_case(t: Trace, site: Site, slots: list[Slot], action: Arm) -> None:
+    """Runs `action` once for each type that a variable may have, in a branch that selects it."""
+    for slot in slots:
+        if isinstance(both := force(slot.value), Perhaps) and both.otherwise is not UNBOUND:
+            break
+    else:
+        action()
+        return
+
+    def case(value: Value) -> None:
+        t.memory.write(slot, value, slot.since)
+        in_each_case(t, site, slots, action)
+
+    t.memory.read(slot)
+    arms = (lambda: case(both.value), lambda: case(both.otherwise))
+    branch(t, (site, slot.name), both.assigned, *arms)
+
+
 def mismatch_refusal(t: Trace, slot: Slot, problem: Mismatch) -> UnsupportedError:
     return t.refusal(
         f"{f'`{slot.name}`' if slot.name else 'a value'} has no one type here: {problem}",
@@ -81,22 +109,26 @@ def unmergeable(t: Trace, site: Site, slot: Slot, problem: Mismatch) -> Unmergea
     return Unmergeable(lambda: t.make_static(site, refusal))
 
 
+def refuse_shared(first: Value, second: Value, changed: Collection[Slot], ended: int) -> None:
+    """Raises Mismatch unless copies can stand for two values, as they were when the paths ended."""
+    if isinstance(first, Unmergeable) or isinstance(second, Unmergeable):
+        raise Mismatch("its type depends on the path taken")
+    pending = [] if same(first, second) else [first, second]
+    while pending:
+        if isinstance(item := pending.pop(), Mutable):
+            if item.state in changed or item.state.since > ended:
+                raise Mismatch("it names a container that is also changed in place")
+            item = force(item.state.value)
+        if isinstance(item, (tuple, dict)):
+            pending += item.values() if isinstance(item, dict) else item
+
+
 def common_layout(
-    t: Trace, slot: Slot, layout: Layout, value: Value, changed: Collection[Slot], ended: int
+    t: Trace, slot: Slot, layout: Layout, value: Value, changed: Collection[Slot], grows: bool
 ) -> Layout:
-    """Widens `layout` to hold `value`, as it was at the end of a branch or an iteration."""
-    for candidate in (getattr(layout, "value", None), value):
-        if isinstance(candidate, Unmergeable):
-            raise Mismatch("its type depends on the path taken")
-        pending = [candidate] if layout != Fixed(value) else []
-        while pending:
-            if isinstance(item := pending.pop(), Mutable):
-                if item.state in changed or item.state.since > ended:
-                    raise Mismatch("it names a container that is also changed in place")
-                item = force(item.state.value)
-            if isinstance(item, (tuple, dict)):
-                pending += item.values() if isinstance(item, dict) else item
-    return join(t, layout, Fixed(value), is_list=slot.holds_list)
+    """Widens `layout` to hold `value`, as it was at the end of an iteration."""
+    refuse_shared(getattr(layout, "value", None), value, changed, t.memory.now)
+    return join(t, layout, Fixed(value), slot.holds_list, grows or isinstance(layout, Growing))
 
 
 @dataclass
@@ -164,9 +196,23 @@ class _Branch:
 
         return Deferred(merge)
 
+    def _layout(self, slot: Slot, a: Value, b: Value) -> Layout:
+        """Where the host can decide the branch, that gives better code than a looser layout."""
+        t = self.t
+        refuse_shared(a, b, self.changed, self.ended)
+        try:
+            return join(t, Fixed(a), Fixed(b), slot.holds_list)
+        except Mismatch:
+            if isinstance(t.recipes.of(number(self.condition)), Recipe) or not slot.is_variable:
+                raise
+        try:
+            return join(t, Fixed(a), Fixed(b), grows=True)
+        except Mismatch:
+            return either(t, Fixed(a), Fixed(b))
+
     def _merge(self, slot: Slot, a: Value, b: Value) -> Value:
         t = self.t
-        layout = common_layout(t, slot, Fixed(a), b, self.changed, self.ended)
+        layout = self._layout(slot, a, b)
         if isinstance(layout, Fixed):
             return a
         if isinstance(layout, Number) and is_static(a) and is_static(b):

@@ -17,11 +17,13 @@ from s2sad.frontend import arrays
 from s2sad.frontend.host import Recipe, call_python, complex_from
 from s2sad.frontend.layouts import Grid, Group, Layout, Number, leaves_of, unflatten
 from s2sad.frontend.scalars import operand_of
+from s2sad.frontend.source import rebuild
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    Function,
     List,
     Method,
     Partial,
@@ -78,7 +80,7 @@ class Parcel:
 
     def _maker(self, value: Value) -> Maker:
         t = self.t
-        if is_static(value):
+        if is_static(value) and not isinstance(value, (tuple, Recipe)):
             return lambda hosted, inputs: value
         if isinstance(value, (Scalar, Array)):
             return self._numeric(value)
@@ -96,7 +98,7 @@ class Parcel:
         if isinstance(value, Complex):
             return self._apply(complex_from, value.real, value.imag)
         if isinstance(value, Text):
-            return self._apply(value.template.format, *value.values)
+            return self._apply(value.render, *value.values)
         if isinstance(value, Method):
             return self._apply(getattr, value.receiver, value.name)
         if isinstance(value, Partial):
@@ -107,6 +109,9 @@ class Parcel:
             return self._apply(range, *map(number, (value.start, value.stop, value.step)))
         recipe, position = t.recipes.of(value), len(self.hosted)
         if not isinstance(recipe, Recipe) or recipe.active:
+            if isinstance(value, Function) and (parts := t.recipes.parts_of(value)):
+                with t.recipes.opening(value):
+                    return self._apply(rebuild, *parts)
             raise Untransferable
         self.hosted.append(recipe)
         return lambda hosted, inputs: hosted[position]
@@ -191,9 +196,8 @@ def call_back(t: Trace, name: str, call: Parcel, result: Layout | None = None) -
         raise no_derivative
 
     invocation = _Invocation(call.make, len(call.inputs), result, mismatch)
-    hosted = "".join(f"{{{i + 2}}}, " for i in range(len(call.hosted)))
-    constants = map(t.host.constant, (functools.partial, invocation))
-    function = Recipe(f"{{0}}({{1}}, ({hosted}))", (*constants, *call.hosted))
+    function = t.recipes.combine("{0}({1}, {2})", functools.partial, invocation, (*call.hosted,))
+    assert isinstance(function, Recipe)
     leaves = list(leaves_of(result)) if result else []
     outputs = [arrays.new_array(t, leaf.dtype, getattr(leaf, "shape", (1,))) for leaf in leaves]
     routine = replace(CALL_BACK, label=name, pullback=refuse, pushforward=refuse)

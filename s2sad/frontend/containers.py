@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from s2sad.frontend import iteration, rows
-from s2sad.frontend.host import ARGUMENTS, ancestry
+from s2sad.frontend import iteration, outside, rows
+from s2sad.frontend.host import Blocked, is_argument
 from s2sad.frontend.layouts import Fixed, Mismatch, as_table, join
 from s2sad.frontend.positions import checked_index, slice_range
 from s2sad.frontend.registry import intrinsic, method
@@ -14,12 +14,11 @@ from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Dict,
+    Instance,
     List,
     Mutable,
     Rows,
     Value,
-    is_complex,
-    is_number,
     is_static,
     number,
 )
@@ -57,7 +56,7 @@ def _allow_change(t: Trace, container: Mutable) -> None:
             container.merged_at if container.merged_at != "a copy" else (open_loops or [None])[-1]
         )
         t.make_static(site, refusal)
-    if container.origin and not any(r.template in ARGUMENTS for r in ancestry(container.origin[0])):
+    if container.origin and not is_argument(container.origin[0]):
         t.refuse(
             "this changes a container that outlives the call",
             "Change a copy, or return what you want to keep with has_aux=True.",
@@ -82,9 +81,7 @@ def _as_rows(t: Trace, state: State, more: State = ()) -> Rows:
 
 
 def _is_plain(state: State) -> bool:
-    return isinstance(state, Rows) or all(
-        is_number(item.real if is_complex(item) else item) for item in state
-    )
+    return isinstance(state, Rows) or all(map(iteration.is_plain, state))
 
 
 def _sliced(t: Trace, state: State, part: slice) -> State:
@@ -105,7 +102,9 @@ def _sliced(t: Trace, state: State, part: slice) -> State:
 def _position(t: Trace, container: Value, key: Value, item: State = ()) -> tuple[State, Index]:
     """Items that are not all numbers need a static position. Numbers move into rows instead."""
     state = state_of(t, container)
-    index = index_of(t, key if _is_plain(state) else t.static(key, "this index into a list"))
+    from_data = t.recipes.of(key) == Blocked()  # no unrolling would make it a constant
+    dynamic = from_data or _is_plain(state)
+    index = index_of(t, key if dynamic else t.static(key, "this index into a list"))
     if isinstance(state, Rows) or not is_constant(index):
         old, state = state, _as_rows(t, state, item)
         if isinstance(container, List) and state is not old and container.merged_at is None:
@@ -120,6 +119,8 @@ def key_of(t: Trace, key: Value) -> Any:
 def get_item(t: Trace, container: Value, key: Value) -> Value:
     if isinstance(container, Dict):
         key, state = key_of(t, key), state_of(t, container)
+        if key not in state and container.factory is not None:
+            return setdefault(t, container, key, t.call(container.factory))
         with t.as_program():
             return state[key]
     if isinstance(key, slice):
@@ -188,6 +189,9 @@ def make_list(t: Trace, iterable: Value = ()) -> List:
 
 @method(list, "append")
 def append(t: Trace, items: List, item: Value) -> None:
+    if items.origin and not is_argument(items.origin[0]):
+        outside.log(t, items, item)
+        return
     extend(t, items, (item,))
 
 
@@ -196,7 +200,24 @@ def extend(t: Trace, items: List, iterable: Value) -> None:
     if not isinstance(iterable, (tuple, List)):
         iteration.for_each(t, t.site("extend"), iterable, lambda item: append(t, items, item))
         return
-    state, more = state_of(t, items), state_of(t, iterable)
+    _extend(t, items, state_of(t, iterable))
+    trim(t, items, 0)
+
+
+def trim(t: Trace, items: List, end: int) -> None:
+    """Drops items from one end of a deque that is too long."""
+    if items.longest is not None:
+        excess = t.b.let("max", rows.length_of(state_of(t, items)) - index_of(t, items.longest), 0)
+        state = state_of(t, items) if is_constant(excess) else _as_rows(t, state_of(t, items))
+        if isinstance(state, Rows):
+            start = state.start + (excess if end == 0 else 0)
+            change(t, items, replace(state, start=start, length=state.length - excess))
+        else:
+            change(t, items, state[excess:] if end == 0 else state[: len(state) - excess])
+
+
+def _extend(t: Trace, items: List, more: State) -> None:
+    state = state_of(t, items)
     if isinstance(state, tuple) and isinstance(more, tuple):
         change(t, items, state + more)
         return
@@ -208,8 +229,10 @@ def extend(t: Trace, items: List, iterable: Value) -> None:
 @method(list, "pop")
 def pop(t: Trace, items: List, position: Value = -1) -> Value:
     state = state_of(t, items)
-    position = t.static(position, "the position to pop")
-    index = checked_index(t, position, rows.length_of(state), "pop index")
+    if not is_static(position):
+        state = _position(t, items, position)[0]
+        position = position if isinstance(state, Rows) else t.static(position, "the position")
+    index = checked_index(t, index_of(t, position), rows.length_of(state), "pop index")
     if isinstance(state, tuple):
         change(t, items, state[:index] + state[index + 1 :])
         return state[index]
@@ -255,6 +278,8 @@ def make_dict(t: Trace, source: Value = (), /, **items: Value) -> Dict:
 
 @method(dict, "update")
 def update(t: Trace, target: Dict, source: Value = (), /, **items: Value) -> None:
+    if isinstance(source, Instance) and hasattr(source.kind, "keys"):
+        source = t.call(t.attribute(source, "items"))
     if isinstance(source, Dict):
         given = state_of(t, source)
     else:

@@ -7,13 +7,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from s2sad.frontend import containers, iteration, objects, operators
+from s2sad.frontend import containers, huge, iteration, objects, operators, outside
 from s2sad.frontend.branches import branch, choose
 from s2sad.frontend.frames import Frame
 from s2sad.frontend.operators import operate, truth
 from s2sad.frontend.source import FunctionNode
 from s2sad.frontend.values import (
+    Array,
     Function,
+    Huge,
     Instance,
     Partial,
     Symbolic,
@@ -40,8 +42,17 @@ class Expressions(Frame):
     def evaluate(self, node: ast.AST | None) -> Value:
         if node is None:
             return None
+        if isinstance(value := self.factor(node), Huge):
+            self.t.keep_exact(value.sites)
+        return value
+
+    def factor(self, node: ast.AST) -> Value:
+        """Evaluates in a place that allows for an integer which may outgrow 64 bits."""
         self.t.observe(node, value := self._handler(node)(node))
         return value
+
+    def arithmetic(self, node: ast.AST, op: Callable[..., Any], left: Value, right: Value) -> Value:
+        return huge.arithmetic(self.t, None if self.source.is_library else node, op, left, right)
 
     def _handler(self, node: ast.AST) -> Any:
         handler = getattr(self, f"_{type(node).__name__.lower()}", None)
@@ -80,12 +91,11 @@ class Expressions(Frame):
                 self.bind(part.value if isinstance(part, ast.Starred) else part, item)
 
     def assign_name(self, name: str, value: Value) -> None:
-        if name not in self.variables:
-            self.t.refuse(
-                f"`{name}` outlives the call, and cannot be assigned here",
-                "Return the value with has_aux=True, or keep counters in an attribute.",
-            )
-        self.store(name, value)
+        if name in self.variables:
+            self.store(name, value)
+        else:
+            assert self.function.home is not None
+            outside.assign(self.t, self.function.home(name), value)
 
     def _unpacked(self, targets: list[ast.expr], value: Value) -> list[Value]:
         t = self.t
@@ -153,9 +163,10 @@ class Expressions(Frame):
         chain = [node]
         while isinstance(chain[-1].left, ast.BinOp):
             chain.append(chain[-1].left)
-        value = self.evaluate(chain[-1].left)
+        value = self.factor(chain[-1].left)
         for link in reversed(chain):
-            value = operate(self.t, OPERATORS[type(link.op)], value, self.evaluate(link.right))
+            value = self.arithmetic(link, OPERATORS[type(link.op)], value, self.factor(link.right))
+            self.t.observe(link, value)
         return value
 
     def _unaryop(self, node: ast.UnaryOp) -> Value:
@@ -179,14 +190,14 @@ class Expressions(Frame):
     def _comparison(self, op: ast.cmpop, left: Value, right: Value) -> Value:
         t = self.t
         if isinstance(op, (ast.Is, ast.IsNot)):
-            outcome = self._identical(left, right)
+            outcome = self.identical(left, right)
         elif isinstance(op, (ast.In, ast.NotIn)):
             outcome = truth(t, operators.contains(t, right, left))
         else:
             return operate(t, OPERATORS[type(op)], left, right)
         return number(outcome if isinstance(op, (ast.Is, ast.In)) else t.b.let("not", outcome))
 
-    def _identical(self, left: Value, right: Value) -> Operand:
+    def identical(self, left: Value, right: Value) -> Operand:
         t = self.t
         if left is right or (is_static(left) and is_static(right)):
             return left is right
@@ -205,6 +216,9 @@ class Expressions(Frame):
         t, function = self.t, self.evaluate(node.func)
         if function is super and not node.args:
             return self._super()
+        if huge.takes_floats(function) and len(node.args) == 1 and not node.keywords:
+            if not isinstance(node.args[0], ast.Starred):
+                return t.call(function, huge.rounded(self.factor(node.args[0])))
         args, keywords = self._items(node.args), {}
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
@@ -233,7 +247,9 @@ class Expressions(Frame):
             if keyword_default is not None:
                 defaults[parameter.arg] = self.evaluate(keyword_default)
         source, free_name = self.source.nested(node), self.function.free_name
-        return Function(source, free_name, defaults.__getitem__, enclosing=self.variables)
+        return Function(
+            source, free_name, defaults.__getitem__, None, self.variables, self.function.home
+        )
 
     def _comprehend(self, generators: list[ast.comprehension], produce: Callable[[], None]) -> None:
         t = self.t
@@ -265,7 +281,7 @@ class Expressions(Frame):
         return result
 
     def _generatorexp(self, node: ast.GeneratorExp) -> Value:
-        return iteration.iterator(self.t, iteration.sequence(self.t, self._listcomp(node)))
+        return iteration.generated(self.t, lambda: self._listcomp(node))
 
     def _setcomp(self, node: ast.SetComp) -> Value:
         return self.t.call(frozenset, self._listcomp(node))
@@ -282,6 +298,9 @@ class Expressions(Frame):
     def _yield(self, node: ast.Yield | ast.YieldFrom) -> None:
         assert self.yielded is not None
         value = self.evaluate(node.value)
+        for item in value if isinstance(value, tuple) else (value,):
+            if isinstance(item, Array):
+                self.yielded_versions.setdefault(item.buffer, self.t.versions.get(item.buffer, 0))
         containers.extend(self.t, self.yielded, (value,) if isinstance(node, ast.Yield) else value)
 
     _yieldfrom = _yield
@@ -297,6 +316,6 @@ class Expressions(Frame):
             else:
                 template += self.evaluate(part).replace("{", "{{").replace("}", "}}")
         if any(isinstance(value, Symbolic) or not is_static(value) for value in values):
-            return Text(template, tuple(values))
+            return Text(str.format, (template, *values))
         with self.t.as_program():
             return template.format(*values)

@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from s2sad.frontend.branches import in_each_case
 from s2sad.frontend.memory import Slot
-from s2sad.frontend.source import local_names
+from s2sad.frontend.source import local_names, names_read
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
-    UNBOUND,
     Array,
     Function,
     List,
-    Perhaps,
     Scalar,
     Value,
 )
+from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Var
 
 
@@ -25,6 +25,8 @@ class Frame:
     def __init__(self, t: Trace, function: Function) -> None:
         self.t, self.function, self.source = t, function, function.source
         self.own = {name: t.memory.slot(name=name) for name in local_names(function.source.node)}
+        for slot in self.own.values():
+            slot.is_variable = True
         self.variables = function.enclosing | self.own
         # `return`, `break` and `continue` set flags, which guard the statements after them.
         self.skipping = t.memory.slot(False, "skipping")
@@ -33,20 +35,22 @@ class Frame:
         self.breaks: list[Slot] = []
         self.handling: list[BaseException] = []
         self.yielded: List | None = None
+        self.yielded_versions: dict[Buffer, int] = {}
 
     def locate(self, node: ast.AST) -> None:
         if not self.source.is_library:
             self.t.b.location = self.source.location(node)
 
+    def in_each_case(self, node: ast.AST, action: Callable[[], object]) -> None:
+        """Runs `action` for each combination of types of the variables that `node` reads."""
+        slots = [self.variables[name] for name in names_read(node) if name in self.variables]
+        in_each_case(self.t, self.t.site(node), slots, action)
+
     def load(self, name: str) -> Value:
         if name not in self.variables:
             return self.function.free_name(name)
-        value = self.t.memory.read(self.variables[name])
-        if value is UNBOUND or isinstance(value, Perhaps):
-            problem = UnboundLocalError(f"local variable {name!r} is read before it is assigned")
-            self.t.require(value is not UNBOUND and value.assigned, problem)
-            return value.value
-        return value
+        problem = UnboundLocalError(f"local variable {name!r} is read before it is assigned")
+        return self.t.assigned(self.variables[name], problem)
 
     def store(self, name: str, value: Value) -> None:
         self.t.memory.write(self.variables[name], value)

@@ -41,6 +41,11 @@ def ancestry(recipe: Recipe) -> set[Recipe]:
     return seen
 
 
+def is_argument(recipe: Recipe) -> bool:
+    """Whether it is reached from the arguments of the call."""
+    return any(source.template in ARGUMENTS for source in ancestry(recipe))
+
+
 @dataclass(frozen=True)
 class Blocked:
     """Stands for the recipe of a value that only the compiled code can compute.
@@ -57,6 +62,23 @@ def compose(template: str, *operands: Recipe | Blocked) -> Recipe | Blocked:
         blocked = [operand for operand in operands if isinstance(operand, Blocked)]
         return next((b for b in blocked if b.site is None), blocked[0])
     return Recipe(template, recipes, any(recipe.active for recipe in recipes))
+
+
+@dataclass(frozen=True)
+class Outside:
+    """A variable that outlives the call: an attribute of `owner`, or an item if that is a dict."""
+
+    owner: Recipe
+    name: str
+    is_item: bool = False
+
+    @property
+    def recipe(self) -> Recipe:
+        if self.is_item or not self.name.isidentifier():
+            text = repr(self.name).replace("{", "{{").replace("}", "}}")
+            form = f"{{0}}[{text}]" if self.is_item else f"getattr({{0}}, {text})"
+            return Recipe(form, (self.owner,))
+        return Recipe(f"{{0}}.{self.name}", (self.owner,))
 
 
 @dataclass(frozen=True)

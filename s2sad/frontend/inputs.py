@@ -7,6 +7,7 @@ the value, are guarded.
 from __future__ import annotations
 
 import builtins
+import collections
 import enum
 import functools
 import inspect
@@ -18,11 +19,13 @@ import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
-from s2sad.frontend.host import Recipe
-from s2sad.frontend.layouts import Number
+from s2sad.frontend.host import Outside, Recipe, is_argument
+from s2sad.frontend.layouts import Group, Layout, Number
+from s2sad.frontend.memory import Deferred, Slot
 from s2sad.frontend.source import source_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
+    UNBOUND,
     Array,
     Complex,
     Dict,
@@ -58,6 +61,29 @@ def lift(t: Trace, recipe: Recipe, label: str = "") -> Value:
     return t.lifted[name]
 
 
+def slot_of(t: Trace, variable: Outside) -> tuple[Outside, Slot]:
+    """The slot that stands for the variable, under whichever name of its owner came first."""
+    for known, slot in t.outside.items():
+        if (known.name, known.is_item) == (variable.name, variable.is_item):
+            if t.static(Recipe("{0} is {1}", (known.owner, variable.owner)), "this object"):
+                return known, slot
+
+    def initial() -> Value:
+        test = "{1} in {0}" if variable.is_item else "hasattr({0}, {1})"
+        exists = t.static(part(variable.owner, test, t.host.constant(variable.name)), "this name")
+        return lift(t, variable.recipe, variable.name) if exists else UNBOUND
+
+    t.outside[variable] = t.memory.slot(Deferred(initial), variable.name, ancient=True)
+    t.outside[variable].is_variable = True
+    return variable, t.outside[variable]
+
+
+def read_outside(t: Trace, variable: Outside, label: str) -> Value:
+    if variable.name not in t.hints.assigned_outside:
+        return lift(t, variable.recipe, label)
+    return t.assigned(slot_of(t, variable)[1], AttributeError(f"{label!r} has not been set"))
+
+
 def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
     if isinstance(example, _STATIC_TYPES) or is_library_object(example):
         if isinstance(example, (MethodType, BuiltinFunctionType)):  # made anew at each access
@@ -79,15 +105,24 @@ def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Valu
         if kind is np.ndarray:
             t.host.guard(f"{name}.dtype.kind == 'c'")
         return Complex(*(lift(t, part(recipe, f"{{0}}.{p}"), f"{label}_{p}") for p in PARTS))
-    if kind is list or (isinstance(example, tuple) and (kind is tuple or hasattr(kind, "_make"))):
-        return _sequence(t, recipe, name, example, label)
-    if kind is dict:
+    if isinstance(example, (np.ma.MaskedArray, np.matrix)):
+        t.refuse(
+            f"`{label or 'an input'}` is a {kind.__name__}, whose arithmetic is not an array's",
+            "Pass np.asarray(m) for a matrix, or m.filled() or m.compressed() for a masked array.",
+        )
+    if kind is list:
+        # A log that the function only appends to must not be guarded, as it grows at each call.
+        items = Deferred(lambda: _list_state(t, recipe, name, example, label))
+        return _contents(t, List, recipe, name, items.force() if is_argument(recipe) else items)
+    if isinstance(example, tuple) and (kind is tuple or hasattr(kind, "_make")):
+        return remake_tuple(kind, _items(t, recipe, name, example, label))
+    if kind in (dict, collections.OrderedDict):
         t.host.guard(f"tuple({name}) == {t.host.names.constant(tuple(example))}")
-        items = {
+        state = {
             key: lift(t, part(recipe, "{0}[{1}]", t.host.constant(key)), f"{label}_{key}")
             for key in example
         }
-        return _contents(t, Dict, recipe, name, items)
+        return _contents(t, Dict, recipe, name, state)
     return _callable(t, recipe, name, example) or _instance(t, recipe, example)
 
 
@@ -163,23 +198,46 @@ def _array(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Arr
     )
 
 
-def _sequence(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
-    kinds = set(map(type, example))
-    if type(example) is list and len(example) > SHORT and kinds in ({float}, {np.float64}, {int}):
-        t.host.guard(f"set(map(type, {name})) == {t.host.names.constant(frozenset(kinds))}")
-        column = lift(t, part(recipe, "np.array({0})"), label)
-        if isinstance(column, Array):
-            item = Number(column.dtype, np.float64 not in kinds)
-            rows = Rows(item, (column.buffer,), 0, column.shape[0])
-            return _contents(t, List, recipe, name, rows)
+def _items(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> tuple[Value, ...]:
     t.host.guard(f"len({name}) == {len(example)}")
     labels = getattr(example, "_fields", range(len(example)))
-    items = tuple(
-        lift(t, part(recipe, f"{{0}}[{i}]"), f"{label}_{n}") for i, n in enumerate(labels)
-    )
-    if isinstance(example, tuple):
-        return remake_tuple(type(example), items)
-    return _contents(t, List, recipe, name, items)
+    return tuple(lift(t, part(recipe, f"{{0}}[{i}]"), f"{label}_{n}") for i, n in enumerate(labels))
+
+
+def _list_state(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Any:
+    """A long list of numbers, or of tuples of them, becomes columns of any length."""
+    form = _form(example)
+    if form is None:
+        return _items(t, recipe, name, example, label)
+    t.host.guard(f"{t.host.names.constant(_form)}({name}) == {t.host.names.constant(form)}")
+    kind, *fields = form
+    columns = [
+        lift(t, part(recipe, f"np.array([item[{k}] for item in {{0}}])"), f"{label}_{k}")
+        for k in range(len(fields))
+    ] or [lift(t, part(recipe, "np.array({0})"), label)]
+    members: list[Layout] = [
+        Number(column.dtype, not issubclass(field, np.generic))
+        for column, field in zip(columns, fields or [kind], strict=True)
+    ]
+    item = Group(kind, None, tuple(members)) if fields else members[0]
+    return Rows(item, tuple(column.buffer for column in columns), 0, columns[0].shape[0])
+
+
+def _form(items: Any) -> tuple[type, ...] | None:
+    """The one type of the items of a long list, followed by those of their fields."""
+    kinds = set(map(type, items))
+    if len(items) <= SHORT or len(kinds) > 1:
+        return None
+    (kind,) = kinds
+    if kind is int:
+        return (int,) if -(2**62) < min(items) and max(items) < 2**62 else None
+    if kind in (float, bool, np.float64, np.float32, np.int64):
+        return (kind,)
+    if (kind is tuple or hasattr(kind, "_make")) and len(set(map(len, items))) == 1:
+        fields = [_form(field) for field in zip(*items, strict=True)]
+        if fields and all(field and len(field) == 1 for field in fields):
+            return (kind, *(field[0] for field in fields if field))
+    return None
 
 
 def _contents(t: Trace, kind: type, recipe: Recipe, name: str, state: Any) -> Value:
@@ -215,17 +273,21 @@ def _function(t: Trace, recipe: Recipe, name: str, example: FunctionType) -> Val
     t.host.guard(f"{name}.__globals__ is {constant(namespace)}")
     try:
         source = source_of(example)
-    except (SyntaxError, ValueError, UnsupportedError):
-        return _instance(t, recipe, example)  # it can still run on the host
+    except UnsupportedError as refusal:
+        t.unreadable[opaque := _instance(t, recipe, example)] = refusal
+        return opaque  # it can still run on the host
 
     def free_name(free: str) -> Value:
-        if free in code.co_freevars:
-            cell = f"{{0}}.__closure__[{code.co_freevars.index(free)}].cell_contents"
-            return lift(t, part(recipe, cell), free)
-        if free not in namespace:
+        if free not in (*code.co_freevars, *t.hints.assigned_outside) and free not in namespace:
             t.host.guard(f"{free!r} not in {constant(namespace)}")
             return builtin(t, free)
-        return lift(t, part(t.host.constant(namespace), f"{{0}}[{free!r}]"), free)
+        return read_outside(t, home(free), free)
+
+    def home(free: str) -> Outside:
+        if free not in code.co_freevars:
+            return Outside(t.host.constant(namespace), free, is_item=True)
+        cell = part(recipe, f"{{0}}.__closure__[{code.co_freevars.index(free)}]")
+        return Outside(cell, "cell_contents")
 
     def default(key: int | str) -> Value:
         if isinstance(key, str):
@@ -233,7 +295,7 @@ def _function(t: Trace, recipe: Recipe, name: str, example: FunctionType) -> Val
         label = code.co_varnames[: code.co_argcount][key]
         return lift(t, part(recipe, f"{{0}}.__defaults__[{key}]"), label)
 
-    return Function(source, free_name, default, recipe)
+    return Function(source, free_name, default, recipe, home=home)
 
 
 def builtin(t: Trace, name: str) -> Value:

@@ -9,7 +9,7 @@ from types import FunctionType
 import numpy as np
 
 from s2sad.errors import UnsupportedError
-from s2sad.frontend import containers, objects, operators, registry, ufuncs
+from s2sad.frontend import containers, objects, operators, registry, texts, ufuncs
 from s2sad.frontend.host import Blocked, Host
 from s2sad.frontend.inputs import is_library_object, static_function
 from s2sad.frontend.layouts import holds_complex
@@ -71,6 +71,8 @@ class Interpreter(Trace):
             )
         if isinstance(function, Native):
             return function.run(self, *args, **keywords)
+        if (text := texts.formatted(function, args, keywords)) is not None:
+            return text
         if isinstance(function, Function):
             return self._call_written(function, args, keywords)
         if found := operators.special_method(self, function, "call"):
@@ -136,13 +138,17 @@ class Interpreter(Trace):
             and all((is_number(a) or is_complex(a)) and is_static(a) for a in args)
         ):
             return call_opaque(self, function, args, keywords)
-        location = self.b.location
+        location, effects = self.b.location, self.host.effects
         try:
             self._check_arguments(function, definition, args, keywords)
             result = self.call(definition, *args, **keywords)
         except UnsupportedError:
             self.b.location = location
-            if not ours and (found := run_on_host(self, function, args, keywords)):
+            if (
+                not ours
+                and self.host.effects == effects
+                and (found := run_on_host(self, function, args, keywords))
+            ):
                 return found[0]
             raise
         if ours or not is_pure(self, function):

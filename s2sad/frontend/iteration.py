@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from s2sad.frontend import arrays, rows
+from s2sad.frontend.host import Recipe
 from s2sad.frontend.inputs import SHORT, adopt, lift
 from s2sad.frontend.layouts import Fixed, Mismatch, as_table, same
 from s2sad.frontend.loops import MOST_UNROLLED, Repetition, repeat
+from s2sad.frontend.memory import Slot
 from s2sad.frontend.positions import range_length
-from s2sad.frontend.scalars import apply
+from s2sad.frontend.scalars import apply, index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
@@ -30,6 +32,8 @@ from s2sad.frontend.values import (
     number,
     python_type,
 )
+from s2sad.ir.builder import Scope
+from s2sad.ir.effects import block_effects
 from s2sad.ir.operands import Index, is_constant
 
 
@@ -42,19 +46,20 @@ def of_items(t: Trace, items: tuple[Value, ...]) -> Sequence:
     return Sequence(0, len(items), items.__getitem__, static=True)
 
 
+def is_plain(item: Value) -> bool:
+    """Whether it is made of numbers alone, so that a copy is as good as the original."""
+    if isinstance(item, tuple):
+        return all(map(is_plain, item))
+    return is_number(item.real if is_complex(item) else item)
+
+
 def tabled(t: Trace, items: tuple[Value, ...], also: tuple[Value, ...] = ()) -> Rows | None:
     """The items as rows whose layout holds `also` too, if all are numbers or tuples of them."""
-
-    def plain(item: Value) -> bool:
-        if is_complex(item):
-            return is_number(item.real)
-        return is_number(item) or (isinstance(item, tuple) and all(map(plain, item)))
-
     try:
         layout = as_table(t, Fixed(items + also)).item
     except Mismatch:
         return None
-    return rows.converted(t, items, layout) if all(map(plain, items + also)) else None
+    return rows.converted(t, items, layout) if all(map(is_plain, items + also)) else None
 
 
 def sequence(t: Trace, value: Value) -> Sequence:
@@ -63,7 +68,8 @@ def sequence(t: Trace, value: Value) -> Sequence:
             if t.memory.read(value.spent) is not False:
                 t.refuse("this iterator is used a second time", "Make a list of it first.")
             t.memory.write(value.spent, True)
-        return replace(value, spent=None)
+        taken = 0 if value.taken is None else index_of(t, t.memory.read(value.taken))
+        return replace(value, start=value.start + taken, spent=None, taken=None)
     if isinstance(value, range):
         value = Range(value.start, value.stop, value.step)
     if isinstance(value, Range):
@@ -80,11 +86,20 @@ def sequence(t: Trace, value: Value) -> Sequence:
     if isinstance(value, Dict):
         return of_items(t, tuple(t.memory.read(value.state)))
     if isinstance(value, Instance):
-        if hasattr(getattr(value.kind, "__iter__", None), "__code__") and not value.origin:
+        written = getattr(value.kind, "__iter__", None)
+        if (
+            hasattr(written, "__code__")
+            and not value.origin
+            and not hasattr(value.kind, "__next__")
+        ):
             return sequence(t, t.call(t.attribute(value, "__iter__")))
         recipe = t.recipes.of_call(list, (value,), {})
-        if hasattr(recipe, "template") and not hasattr(value.kind, "__next__"):
-            return sequence(t, lift(t, recipe))  # type: ignore[arg-type]
+        if isinstance(recipe, Recipe) and value.origin:
+            # An iterator that the call itself has made on the host is new at each call.
+            fresh = value.origin[0].template.startswith("call_python") and not t.open_sites
+            if not hasattr(value.kind, "__next__") or fresh:
+                t.run(recipe, effectful=hasattr(value.kind, "__next__"))
+                return sequence(t, lift(t, recipe))
         t.refuse(f"cannot loop over a {value.kind.__name__} here", "Make a list of it first.")
     if isinstance(value, Symbolic) or not isinstance(value, Iterable):
         t.fail(TypeError(f"{python_type(value).__name__!r} object is not iterable"))
@@ -171,5 +186,22 @@ def for_each(t: Trace, site: Site, value: Value, action: Callable[[Value], objec
     repeat(t, Repetition(site, items.start, items.stop, iteration), unroll=is_short(items))
 
 
+def generated(t: Trace, produce: Callable[[], List]) -> Sequence:
+    """The iterator of a generator. It runs to its end at once, and what it reads is noted."""
+    mark, began = len(t.b.scope.items), t.memory.now
+    with t.memory.watching() as slots:
+        items = produce()
+    part = Scope()
+    part.items = t.b.scope.items[mark:]
+    older = {slot for slot in slots if slot.born <= began}
+    reads = frozenset(block_effects(part.finish()).reads | older)
+    return iterator(t, replace(sequence(t, items), reads=reads))
+
+
+def snapshot(t: Trace, items: Sequence) -> list[Value]:
+    """Changes whenever something that a generator has read does."""
+    return [Fixed(x.value) if isinstance(x, Slot) else t.versions.get(x) for x in items.reads]
+
+
 def iterator(t: Trace, items: Sequence) -> Sequence:
-    return replace(items, spent=t.memory.slot(False))
+    return replace(items, spent=t.memory.slot(False), taken=t.memory.slot(0, "taken"))

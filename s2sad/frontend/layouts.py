@@ -14,6 +14,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Function,
+    Huge,
     Instance,
     List,
     Mutable,
@@ -47,6 +48,9 @@ class Fixed:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fixed) and same(self.value, other.value)
+
+    def __hash__(self) -> int:
+        return hash(type(self.value))
 
 
 @dataclass(frozen=True)
@@ -83,12 +87,28 @@ class Table:
 
 @dataclass(frozen=True)
 class Optional:
-    """A variable that some paths leave unassigned."""
+    """A variable that some paths leave unassigned, or give another type."""
 
     inner: Layout
+    otherwise: Layout = Fixed(UNBOUND)
 
 
-Layout = Fixed | Number | Grid | Group | Table | Optional
+@dataclass(frozen=True)
+class Rounded:
+    """An integer that may outgrow 64 bits."""
+
+    sites: frozenset[Site]
+
+
+@dataclass(frozen=True)
+class Growing:
+    """An array whose first axis has different lengths on different paths."""
+
+    dtype: DType
+    row: Shape
+
+
+Layout = Fixed | Number | Grid | Group | Table | Optional | Rounded | Growing
 
 
 def same(first: Value, second: Value) -> bool:
@@ -126,10 +146,14 @@ def _opened(t: Trace, layout: Layout) -> Layout:
     if isinstance(value, Rows):
         return Table(value.item, value.columns)
     if isinstance(value, Perhaps):
-        return Optional(Fixed(value.value))
+        return Optional(Fixed(value.value), Fixed(value.otherwise))
+    if isinstance(value, Huge):
+        return Rounded(value.sites)
     if isinstance(value, (tuple, dict, Mutable)):
         if isinstance(value, Instance) and value.origin and not value.origin[1]:
             return layout  # its attributes live on the host
+        if getattr(value, "longest", None) is not None or getattr(value, "factory", None):
+            return layout  # a copy would lose its behaviour
         label = tuple(value) if isinstance(value, dict) else getattr(value, "kind", None)
         return Group(type(value), label, tuple(map(Fixed, members_of(t, value))))
     return layout
@@ -140,7 +164,7 @@ def general(t: Trace, layout: Layout) -> Layout:
     layout = _opened(t, layout)
     if isinstance(layout, Group):
         return Group(layout.kind, layout.label, tuple(general(t, m) for m in layout.members))
-    if isinstance(layout, (Table, Optional)):
+    if isinstance(layout, (Table, Optional, Rounded, Growing)):
         raise Mismatch("it holds lists whose length is not a small constant")
     if isinstance(layout, Fixed) and not is_static(layout.value):
         if not isinstance(layout.value, (Function, Instance)):
@@ -167,18 +191,63 @@ def _name(layout: Layout) -> str:
     return "a number" if isinstance(layout, Number) else "a container"
 
 
-def join(t: Trace, first: Layout, second: Layout, is_list: bool = False) -> Layout:
-    """A layout that holds what either does. `is_list` says that both are the state of a list."""
+def _loosened(t: Trace, layout: Layout) -> Layout:
+    """As `general`, for a whole variable. None stays a constant."""
+    layout = _opened(t, layout)
+    return layout if isinstance(layout, (Table, Rounded, Growing)) else general(t, layout)
+
+
+def either(t: Trace, first: Layout, second: Layout) -> Optional:
+    """For a variable whose two types have nothing in common."""
+    return Optional(_loosened(t, first), _loosened(t, second))
+
+
+def fits(t: Trace, layout: Layout, other: Layout) -> bool:
+    """Whether the two can be joined without another alternative."""
+    if Fixed(UNBOUND) in (layout, other):
+        return layout == other
+    try:
+        join(t, layout, other, grows=isinstance(layout, Growing))
+    except Mismatch:
+        return False
+    return True
+
+
+def _join_optional(t: Trace, optional: Optional, other: Layout) -> Optional:
+    """Each alternative of `other` joins the one that it fits."""
+    sides = [_loosened(t, optional.inner), _loosened(t, optional.otherwise)]
+    opened = _opened(t, other)
+    for part in (opened.inner, opened.otherwise) if isinstance(opened, Optional) else (other,):
+        side = 0 if fits(t, sides[0], part) else 1
+        if not fits(t, sides[side], part):
+            raise Mismatch("it has more than two types")
+        sides[side] = _loosened(t, join(t, sides[side], part, grows=True))
+    return Optional(*sides)
+
+
+def join(
+    t: Trace, first: Layout, second: Layout, is_list: bool = False, grows: bool = False
+) -> Layout:
+    """A layout that holds what either does.
+
+    `is_list` says that both are the state of a list, and `grows` that lengths of arrays may differ.
+    """
     if first == second:
         return first
     for missing, other in ((first, second), (second, first)):
         if missing == Fixed(UNBOUND):
-            other = _opened(t, other)
-            inner = other.inner if isinstance(other, Optional) else other
-            return Optional(inner if isinstance(inner, Table) else general(t, inner))
+            if not isinstance(other := _opened(t, other), Optional):
+                return Optional(_loosened(t, other))
     a, b = _opened(t, first), _opened(t, second)
-    if isinstance(a, Optional) or isinstance(b, Optional):
-        return Optional(general(t, join(t, getattr(a, "inner", a), getattr(b, "inner", b))))
+    if isinstance(a, Optional):
+        return _join_optional(t, a, second)
+    if isinstance(b, Optional):
+        return _join_optional(t, b, first)
+    for huge, other in ((a, b), (b, a)):
+        if isinstance(huge, Rounded) and isinstance(other, (Rounded, Number)):
+            if isinstance(other, Number) and not (other.weak and other.dtype.kind == "i"):
+                t.keep_exact(huge.sites)
+            return Rounded(huge.sites | getattr(other, "sites", frozenset()))
     if isinstance(a, Number) and isinstance(b, Number):
         kinds = [n.dtype.type(0).item() if n.weak else n.dtype for n in (a, b)]
         return Number(np.result_type(*kinds), a.weak and b.weak)
@@ -187,6 +256,10 @@ def join(t: Trace, first: Layout, second: Layout, is_list: bool = False) -> Layo
             return join(t, pair, Group(Complex, None, (real, real)))
     if isinstance(a, Grid) and isinstance(b, Grid) and _compatible(t, a, b):
         return Grid(a.dtype, a.shape, a.contiguous and b.contiguous)
+    if grows and isinstance(a, (Grid, Growing)) and isinstance(b, (Grid, Growing)):
+        rows = [Grid(x.dtype, x.row if isinstance(x, Growing) else x.shape[1:]) for x in (a, b)]
+        if all(getattr(x, "shape", True) for x in (a, b)) and _compatible(t, *rows):
+            return Growing(a.dtype, rows[0].shape)
     if isinstance(a, Group) and isinstance(b, Group):
         if (a.kind, a.label, len(a.members)) == (b.kind, b.label, len(b.members)):
             holds_list = a.kind is List
@@ -227,9 +300,11 @@ def portable(t: Trace, layout: Layout, older_than: int) -> Layout:
     if isinstance(layout, Table) and layout.item:
         old = layout.columns and all(c.serial < older_than or t.is_input(c) for c in layout.columns)
         return Table(portable(t, layout.item, older_than), layout.columns if old else None)
-    return (
-        Optional(portable(t, layout.inner, older_than)) if isinstance(layout, Optional) else layout
-    )
+    if isinstance(layout, Growing):
+        return replace(layout, row=tuple(map(moved, layout.row)))
+    if isinstance(layout, Optional):
+        return Optional(*(portable(t, x, older_than) for x in (layout.inner, layout.otherwise)))
+    return layout
 
 
 def holds_complex(t: Trace, value: Value) -> bool:

@@ -12,8 +12,18 @@ from s2sad.frontend.branches import (
     unless_set,
     unmergeable,
 )
-from s2sad.frontend.host import Blocked
-from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Optional, general, portable, same
+from s2sad.frontend.host import Blocked, Recipe
+from s2sad.frontend.layouts import (
+    Fixed,
+    Grid,
+    Growing,
+    Layout,
+    Mismatch,
+    Optional,
+    general,
+    portable,
+    same,
+)
 from s2sad.frontend.memory import Slot, Trial, force
 from s2sad.frontend.places import Path, Place, Transfer, allocated_in
 from s2sad.frontend.scalars import magnitude
@@ -21,7 +31,7 @@ from s2sad.frontend.trace import Raised, Retry, Trace
 from s2sad.frontend.values import Site, Value, number
 from s2sad.ir.builder import Scope
 from s2sad.ir.nodes import For, Let, While
-from s2sad.ir.operands import BOOL, INT, Index, Operand, Var, is_constant, next_serial
+from s2sad.ir.operands import BOOL, INT, Index, Operand, Var, is_constant, next_serial, variables
 
 MOST_UNROLLED = 5000  # iterations, over the whole function
 _MOST_PEELED = 2
@@ -46,7 +56,7 @@ def repeat(t: Trace, loop: Repetition, unroll: bool = False, peeled: int = 0) ->
     if not unroll and loop.site not in t.hints.static_sites:
         location = t.b.location
         try:
-            return _Rolled(t, loop).run()
+            return _Rolled(t, loop, grows=peeled == _MOST_PEELED).run()
         except Retry as retry:
             if not t.can_retry(loop.site, retry):
                 raise
@@ -98,8 +108,18 @@ class _Unstable(Exception):  # noqa: N818
     problem: Mismatch
 
 
+def _has_own_length(t: Trace, layout: Grid, value: Value, serial: int) -> bool:
+    """Whether the array's length is not the layout's, but something that the loop computes."""
+    inner = (
+        var.serial > serial and not isinstance(t.recipes.of(number(var)), Recipe)
+        for var in variables(value.shape[:1])
+    )
+    return any(inner) and value.shape[0] != layout.shape[0]
+
+
 class _Rolled:
-    def __init__(self, t: Trace, loop: Repetition) -> None:
+    def __init__(self, t: Trace, loop: Repetition, grows: bool) -> None:
+        self.grows = grows  # whether arrays may change length, which costs a copy in each iteration
         self.t, self.loop, self.location = t, loop, t.b.location
         self.serial, self._parent = next_serial(), t.b.scope
         self._ends: dict[Slot, Value] = {}
@@ -204,7 +224,7 @@ class _Rolled:
 
     def _widen(self, trial: Trial) -> list[Slot] | None:
         """The slots that only need their final value kept, or None if a layout has changed."""
-        t, loop, stable, finals = self.t, self.loop, True, []
+        loop, stable, finals = self.loop, True, []
         self.inherited |= trial.inherited - set(loop.halts)
         for slot, (value, since) in trial.changes.items():
             needed = slot in self.inherited
@@ -221,10 +241,7 @@ class _Rolled:
                 continue
             old = self.layouts.get(slot) or Fixed(force(slot.value))
             try:
-                new = common_layout(t, slot, old, force(value), trial.changes, t.memory.now)
-                if new != old:
-                    with t.b.within(self._parent):
-                        new = portable(t, new, self.serial)
+                new = self._wider(slot, old, force(value), trial)
             except Mismatch as problem:
                 if needed:
                     raise _Unstable(slot, problem) from None
@@ -234,6 +251,19 @@ class _Rolled:
             if new != old:
                 self.layouts[slot], stable = new, False
         return finals if stable else None
+
+    def _wider(self, slot: Slot, old: Layout, value: Value, trial: Trial) -> Layout:
+        t = self.t
+        new = common_layout(t, slot, old, value, trial.changes, self.grows)
+        if self.grows and isinstance(new, Grid) and new.shape[:1] != value.shape[:1]:
+            if t.b.let("eq", new.shape[0], value.shape[0]) is not True:
+                new = Growing(new.dtype, new.shape[1:])
+        elif isinstance(new, Grid) and _has_own_length(t, new, value, self.serial):
+            raise Mismatch("its length depends on the iteration")
+        if new == old:
+            return old
+        with t.b.within(self._parent):
+            return portable(t, new, self.serial)
 
     def _strides_hold(self, places: dict[Slot, Place], heads: Transfer, ends: Transfer) -> bool:
         before = dict(self.strides)
@@ -257,7 +287,7 @@ class _Rolled:
             end = self._ends[slot]
             try:
                 start = Fixed(end if runs else force(slot.value))
-                layout = common_layout(t, slot, start, end, self._ends, t.memory.now)
+                layout = common_layout(t, slot, start, end, self._ends, self.grows)
                 layout = general(t, layout) if runs else layout
                 with t.b.within(before):
                     layout = portable(t, layout, self.serial)

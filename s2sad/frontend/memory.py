@@ -20,6 +20,7 @@ class Slot:
     born: int
     since: int  # when the oldest assignment that can reach this point ran
     holds_list: bool = False
+    is_variable: bool = False  # read only in ways that allow for two types
 
 
 class Deferred:
@@ -60,6 +61,7 @@ class Memory:
         self._clock = 0
         self._log: list[tuple[Slot, Value, int]] = []
         self._trials: list[Trial] = []
+        self._watchers: list[set[Slot]] = []
 
     def slot(self, value: Value = UNBOUND, name: str = "", ancient: bool = False) -> Slot:
         """An `ancient` slot belongs to an object that existed before the call."""
@@ -68,6 +70,8 @@ class Memory:
         return Slot(name, value, born, born)
 
     def read(self, slot: Slot) -> Value:
+        for seen in self._watchers:
+            seen.add(slot)
         for trial in reversed(self._trials):
             if slot.since >= trial.began:
                 break
@@ -86,6 +90,15 @@ class Memory:
         if self._trials:
             self._log.append((slot, slot.value, slot.since))
         slot.value, slot.since = value, self._clock if since is None else since
+
+    @contextmanager
+    def watching(self) -> Iterator[set[Slot]]:
+        """Collects the slots that are read."""
+        self._watchers.append(set())
+        try:
+            yield self._watchers[-1]
+        finally:
+            self._watchers.pop()
 
     @contextmanager
     def trial(self) -> Iterator[Trial]:

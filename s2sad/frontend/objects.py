@@ -11,15 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import arrays, containers, registry, ufuncs
-from s2sad.frontend.host import Recipe
-from s2sad.frontend.inputs import adopt, is_library_object, lift, part
-from s2sad.frontend.opaque import call_opaque, run_on_host
+from s2sad.frontend import arrays, containers, outside, registry, ufuncs
+from s2sad.frontend.host import Outside
+from s2sad.frontend.inputs import adopt, is_library_object, part, read_outside
+from s2sad.frontend.opaque import call_opaque
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Complex,
+    Function,
     Instance,
     Method,
+    Native,
     Partial,
     Symbolic,
     Value,
@@ -28,6 +30,12 @@ from s2sad.frontend.values import (
 )
 
 _MISSING: Any = object()
+_OF_NAMED_TUPLES: dict[str, Any] = {
+    "_replace": lambda t, owner, /, **changes: construct(
+        t, type(owner), (), owner._asdict() | changes
+    ),
+    "_asdict": lambda t, owner: containers.new_dict(t, owner._asdict()),
+}
 
 
 def _is_fixed(owner: Any) -> bool:
@@ -49,8 +57,13 @@ def get_attribute(t: Trace, owner: Value, name: str) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(t, owner, name)
     if isinstance(owner, tuple) and type(owner) is not tuple and name in vars(type(owner)):
-        if isinstance(found := vars(type(owner))[name], (FunctionType, property)):
+        found = vars(type(owner))[name]
+        if isinstance(found, (FunctionType, property)) and name not in _OF_NAMED_TUPLES:
             return _bound(t, owner, type(owner), name, found)
+    if isinstance(owner, tuple) and name in _OF_NAMED_TUPLES and hasattr(owner, "_fields"):
+        return Native(lambda t, /, **keywords: _OF_NAMED_TUPLES[name](t, owner, **keywords))
+    if isinstance(owner, Function) and name in ("__name__", "__qualname__", "__doc__"):
+        return owner.source.name if name != "__doc__" else None
     if isinstance(owner, np.ufunc) and ufuncs.is_supported(owner):
         if found := ufuncs.method_of(owner, name):
             return found
@@ -65,7 +78,7 @@ def get_attribute(t: Trace, owner: Value, name: str) -> Value:
             return Method(owner, name)
         return call_opaque(t, getattr, (owner, name), {})
     if not _is_fixed(owner):
-        return lift(t, part(t.host.constant(owner), f"{{0}}.{name}"), name)
+        return read_outside(t, Outside(t.host.constant(owner), name), name)
     with t.as_program():
         value = getattr(owner, name)
     if isinstance(owner, tuple) and not is_static(owner):
@@ -103,7 +116,7 @@ def _of_instance(t: Trace, owner: Instance, name: str) -> Value:
         return _bound(t, owner, kind, name, found)
     if inspect.isroutine(found) and (_is_fixed(kind) or is_library_object(found)):
         return Method(owner, name)
-    return lift(t, Recipe(f"{{0}}.{name}", (owner.origin[0],)), name)
+    return read_outside(t, Outside(owner.origin[0], name), name)
 
 
 def attributes_of(t: Trace, owner: Instance) -> dict[str, Value]:
@@ -123,12 +136,11 @@ def set_attribute(t: Trace, owner: Value, name: str, value: Value) -> None:
         if owner.origin is None:
             containers.change(t, owner, t.memory.read(owner.state) | {name: value})
             return
-    if not run_on_host(t, setattr, (owner, name, value), {}):
-        refusal = t.refusal(
-            f"`.{name}` outlives the call, and is set to a value that only the compiled code has",
-            "Return the value instead, with has_aux=True.",
-        )
-        t.make_static(t.open_sites[-1][0] if t.open_sites else None, refusal)
+        outside.assign(t, Outside(owner.origin[0], name), value)
+    elif is_static(owner):
+        outside.assign(t, Outside(t.host.constant(owner), name), value)
+    else:
+        t.refuse(f"`.{name}` cannot be set on this value", "Make a new value instead.")
 
 
 def is_user_class(kind: Any) -> bool:

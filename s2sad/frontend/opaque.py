@@ -108,6 +108,8 @@ def call_opaque(
         if is_pure(t, function):
             t.recipes.remember(result[0], lambda: t.recipes.of_call(function, args, keywords))
         return result[0]
+    if isinstance(function, Instance) and (unreadable := t.unreadable.get(function)):
+        t.refuse(unreadable.reason, unreadable.way_out)
     recipe, name = t.recipes.of_call(function, args, keywords), name_of(function)
     way_out = "Write it with supported functions, or give it a rule with s2sad.custom_vjp."
     if isinstance(recipe, Blocked):

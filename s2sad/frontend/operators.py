@@ -23,6 +23,7 @@ from s2sad.frontend.values import (
     Native,
     Range,
     Symbolic,
+    Text,
     Value,
     is_complex,
     is_number,
@@ -75,6 +76,10 @@ def _operate(t: Trace, op: Operator, *values: Value) -> Value:
                 return result
     if all(map(is_static, values)):
         return _static(t, op, values)
+    if op in (operator.eq, operator.ne) and any(isinstance(value, Text) for value in values):
+        return _static(t, op, t.static(values, "this string"))
+    if op in (operator.mod, operator.add) and isinstance(values[0], (str, Text)):
+        return Text(op, values)
     if all(is_number(value) and is_weak(value) for value in values) and op is not operator.matmul:
         return values[0] if op is operator.pos else python_operator(t, UFUNCS[op], list(values))
     if any(isinstance(value, Instance) for value in values):
@@ -117,8 +122,8 @@ def _on_containers(t: Trace, op: Operator, *values: Value) -> Value:
         return number(equal if op is operator.eq else t.b.let("not", equal))
     if any(sequences) and any(is_number(v) and not is_weak(v) for v in values):
         return t.call(UFUNCS[op], *values)
-    if result := run_on_host(t, op, values, {}):  # type: ignore[assignment]
-        return result[0]  # type: ignore[index]
+    if hosted := run_on_host(t, op, values, {}):
+        return hosted[0]
     names = " and ".join(kind.__name__ for kind in kinds)
     t.refuse(f"`{op.__name__}` is not supported for {names}", "Use numbers or arrays.")
 
@@ -174,6 +179,8 @@ def truth(t: Trace, value: Value) -> Operand:
             return truth(t, t.call(found))
         result = run_on_host(t, bool, (value,), {})
         return truth(t, result[0]) if result else True
+    if isinstance(value, Text):
+        return bool(t.static(value, "this string"))
     if isinstance(value, (List, Dict, Range)):
         return truth(t, t.call(len, value))
     with t.as_program():
@@ -185,6 +192,10 @@ def contains(t: Trace, container: Value, item: Value) -> Value:
         return _static(t, operator.contains, (container, item))
     if isinstance(container, Dict):
         return containers.key_of(t, item) in containers.state_of(t, container)
+    if isinstance(container, Instance) and not special_method(t, container, "iter"):
+        return t.call(operator.contains, container, item)
+    if found_method := special_method(t, container, "contains"):
+        return t.call(found_method, item)
     if isinstance(container, Array):
         return t.call(np.any, operate(t, operator.eq, container, item))
     found = t.memory.slot(False)

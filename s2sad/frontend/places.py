@@ -12,20 +12,23 @@ from s2sad.frontend.layouts import (
     Fixed,
     Grid,
     Group,
+    Growing,
     Layout,
     Number,
     Optional,
+    Rounded,
     Table,
     copied_members,
+    fits,
     regroup,
 )
 from s2sad.frontend.memory import Slot
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import UNBOUND, Array, Perhaps, Rows, Site, Value, number
+from s2sad.frontend.values import Array, Huge, Perhaps, Rows, Site, Value, number
 from s2sad.ir.builder import Scope
-from s2sad.ir.nodes import Alloc, Buffer, Swap
-from s2sad.ir.operands import BOOL, INT, DType, Operand
+from s2sad.ir.nodes import Alloc, Buffer, Reserve, Swap
+from s2sad.ir.operands import BOOL, F64, INT, DType, Operand
 
 Path = tuple[Hashable, ...]
 
@@ -37,6 +40,7 @@ class Transfer:
     cells: dict[Buffer, Operand] = field(default_factory=dict)
     arrays: dict[Buffer, Array] = field(default_factory=dict)
     lists: list[tuple[Rows, Rows | tuple[Value, ...]]] = field(default_factory=list)
+    grown: dict[Buffer, Array] = field(default_factory=dict)
 
     def emit(self, t: Trace, site: Site, expendable: frozenset[Buffer] = frozenset()) -> None:
         """An `expendable` buffer is not needed afterwards, and can be swapped instead of copied."""
@@ -44,6 +48,8 @@ class Transfer:
             (to, rows.converted(t, s, to.item) if isinstance(s, Rows) else s)
             for to, s in self.lists
         ]
+        # A view of one buffer may be about to go into another, so each goes by way of a copy.
+        grown = {to: (arrays.copy(t, source), source.buffer) for to, source in self.grown.items()}
         for target, items in staged:
             rows.put_all(t, target, 0, items)
         if self.arrays:
@@ -51,6 +57,11 @@ class Transfer:
                 self._move_arrays(t, expendable)
             pairs = tuple((target, source.buffer) for target, source in self.arrays.items())
             t.b.emit(Share(pairs, body.finish(), site, location=t.b.location))
+        for buffer, (source, original) in grown.items():
+            t.b.emit(Reserve(buffer, (source.shape[0], *buffer.shape[1:]), location=t.b.location))
+            with t.b.within() as body:
+                rows.copy_into(t, _leading(buffer, source.shape[0]), source)
+            t.b.emit(Share(((buffer, original),), body.finish(), site, location=t.b.location))
         for cell, operand in self.cells.items():
             t.b.store(cell, (), operand)
 
@@ -83,6 +94,10 @@ class Transfer:
             rows.copy_into(t, arrays.whole(target), source)
 
 
+def _leading(buffer: Buffer, length: Operand) -> Array:
+    return arrays.view(arrays.whole(buffer), (length, *buffer.shape[1:]), tuple, True)
+
+
 class Place:
     """The cells and buffers for one slot's layout."""
 
@@ -111,6 +126,11 @@ class Place:
             self.buffers[path] = (self.t.b.alloc(layout.dtype, layout.shape, name),)
             if name:
                 self.t.named.update(self.buffers[path])
+        elif isinstance(layout, Rounded):
+            self._cell(path, F64, name)
+        elif isinstance(layout, Growing):
+            self.buffers[path] = (self.t.b.alloc(layout.dtype, (0, *layout.row), name),)
+            self._cell((*path, "length"), INT, f"{name}_length")
         elif isinstance(layout, Table):
             self.buffers[path] = layout.columns or rows.new_columns(self.t, layout.item, name)
             for part in ("start", "length"):
@@ -118,6 +138,7 @@ class Place:
         elif isinstance(layout, Optional):
             self._cell((*path, "assigned"), BOOL, f"has_{name}")
             self._allocate(layout.inner, path, name)
+            self._allocate(layout.otherwise, (*path, "otherwise"), name)
         elif isinstance(layout, Group):
             keys = layout.label if layout.kind is dict else range(len(layout.members))
             for key, member in zip(keys, layout.members, strict=True):
@@ -132,6 +153,11 @@ class Place:
             cells[self.cells[path]] = operand_of(t, value, layout.dtype)
         elif isinstance(layout, Grid):
             transfer.arrays[self.buffers[path][0]] = value
+        elif isinstance(layout, Rounded):
+            cells[self.cells[path]] = operand_of(t, getattr(value, "rounded", value), F64)
+        elif isinstance(layout, Growing):
+            cells[self.cells[*path, "length"]] = value.shape[0]
+            transfer.grown[self.buffers[path][0]] = value
         elif isinstance(layout, Table):
             in_place = isinstance(value, Rows) and value.columns == self.buffers[path]
             cells[self.cells[*path, "start"]] = value.start if in_place else 0
@@ -139,15 +165,27 @@ class Place:
             if not in_place:
                 transfer.lists.append((Rows(layout.item, self.buffers[path], 0, 0), value))
         elif isinstance(layout, Optional):
-            perhaps = value if isinstance(value, Perhaps) else Perhaps(value is not UNBOUND, value)
-            cells[self.cells[*path, "assigned"]] = perhaps.assigned
-            if value is not UNBOUND:
-                self._collect(layout.inner, path, perhaps.value, transfer)
+            self._collect_optional(layout, path, value, transfer)
         elif isinstance(layout, Group):
             keys = layout.label if layout.kind is dict else range(len(layout.members))
             members = copied_members(t, value, self.site)
             for key, member, inner in zip(keys, layout.members, members, strict=True):
                 self._collect(member, (*path, key), inner, transfer)
+
+    def _collect_optional(
+        self, layout: Optional, path: Path, value: Value, transfer: Transfer
+    ) -> None:
+        b, assigned = self.t.b, False
+        cases = [(True, value)]
+        if isinstance(value, Perhaps):
+            cases = [(value.assigned, value.value), (b.let("not", value.assigned), value.otherwise)]
+        for holds, case in cases:
+            if fits(self.t, layout.inner, Fixed(case)):
+                assigned = b.let("or", assigned, holds)
+                self._collect(layout.inner, path, case, transfer)
+            else:
+                self._collect(layout.otherwise, (*path, "otherwise"), case, transfer)
+        transfer.cells[self.cells[*path, "assigned"]] = assigned
 
     def read(self) -> Value:
         return self._read(self.layout, ())
@@ -171,12 +209,20 @@ class Place:
             (buffer,) = self.buffers[path]
             recipe = Blocked(self.site), self.t.versions.get(buffer, 0)
             return Array(buffer, layout.shape, contiguous=layout.contiguous, recipe=recipe)
+        if isinstance(layout, Rounded):
+            return Huge(number(self._load(path)), layout.sites)
+        if isinstance(layout, Growing):
+            (buffer,) = self.buffers[path]
+            array = _leading(buffer, self._load((*path, "length"), 0))
+            array.recipe = Blocked(self.site), self.t.versions.get(buffer, 0)
+            return array
         if isinstance(layout, Table):
             start, length = (self._load((*path, part), 0) for part in ("start", "length"))
             return Rows(layout.item, self.buffers[path], start, length)
         if isinstance(layout, Optional):
             assigned, value = self._load((*path, "assigned")), self._read(layout.inner, path)
-            return value if assigned is True else Perhaps(assigned, value)
+            otherwise = self._read(layout.otherwise, (*path, "otherwise"))
+            return value if assigned is True else Perhaps(assigned, value, otherwise)
         keys = layout.label if layout.kind is dict else range(len(layout.members))
         members = [self._read(m, (*path, key)) for key, m in zip(keys, layout.members, strict=True)]
         return regroup(self.t, layout, members, self.site)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from s2sad.frontend.host import Blocked, Recipe, complex_from, compose
+from s2sad.frontend.memory import force
+from s2sad.frontend.source import free_names, rebuild
 from s2sad.frontend.values import (
+    UNBOUND,
     Array,
     Complex,
     Dict,
@@ -40,6 +44,7 @@ class Recipes:
     def __init__(self, trace: Trace) -> None:
         self.t = trace
         self.of_var: dict[Var, Known] = {}
+        self._open_functions: set[Function] = set()
 
     def combine(self, template: str, *values: Value) -> Known:
         return compose(template, *map(self.of, values))
@@ -54,7 +59,7 @@ class Recipes:
     def of(self, value: Value) -> Known:
         if isinstance(value, (Recipe, Blocked)):
             return value
-        if is_static(value):
+        if is_static(value) and not _holds_recipe(value):
             return self.t.host.constant(value)
         if isinstance(value, Scalar):
             return self._of_operand(value.operand)
@@ -78,10 +83,10 @@ class Recipes:
         if isinstance(value, Method):
             return self.combine(f"{{0}}.{value.name}", value.receiver)
         if isinstance(value, Text):
-            return self.of_call(str.format, (value.template, *value.values), {})
+            return self.of_call(value.render, value.values, {})
         if isinstance(value, Partial):
             return self.of_call(functools.partial, (value.function, *value.args), value.keywords)
-        return value.recipe if isinstance(value, Function) and value.recipe else Blocked()
+        return self._of_function(value) if isinstance(value, Function) else Blocked()
 
     def _listed(self, items: tuple[Value, ...]) -> Known:
         if not items:
@@ -92,14 +97,52 @@ class Recipes:
         state = self.t.memory.read(value.state)
         if isinstance(state, Rows):
             written = any(self.t.versions.get(column) for column in state.columns)
-            unchanged = value.origin and value.origin[1] is state and not written
+            unchanged = value.origin and force(value.origin[1]) is state and not written
             return value.origin[0] if value.origin and unchanged else Blocked()
         if isinstance(value, List):
             return self._listed(state)
         if isinstance(value, Dict):
             return self.combine("dict({0})", self._listed(tuple(state.items())))
         assert isinstance(value, Instance)
-        return value.origin[0] if value.origin and value.origin[1] is state else Blocked()
+        if not value.origin or value.origin[1] is not state:
+            return Blocked()
+        # The host's object does not have what the compiled code has assigned to its attributes.
+        name = self.t.run(value.origin[0]) if self.t.outside else None
+        stale = any(
+            slot.since and self.t.run(v.owner) == name for v, slot in self.t.outside.items()
+        )
+        return Blocked() if stale else value.origin[0]
+
+    def _of_function(self, function: Function) -> Known:
+        if function.recipe or not (parts := self.parts_of(function)):
+            return function.recipe or Blocked()
+        with self.opening(function):
+            return self.combine("{0}(*{1})", rebuild, parts)
+
+    def parts_of(self, function: Function) -> tuple[Value, ...] | None:
+        """What `rebuild` makes a function from that was defined during the call."""
+        source, arguments = function.source, function.source.node.args
+        if source.is_library or function in self._open_functions or any(arguments.kw_defaults):
+            return None
+        if (names := free_names(source.node)) is None:
+            return None
+        slots = [function.enclosing.get(name) for name in names]
+        if any(slot and (slot.value is UNBOUND) for slot in slots):
+            return None
+        captured = tuple(
+            (name, self.t.memory.read(slot) if slot else function.free_name(name))
+            for name, slot in zip(names, slots, strict=True)
+        )
+        return source, tuple(map(function.default, range(-len(arguments.defaults), 0))), captured
+
+    @contextmanager
+    def opening(self, function: Function) -> Iterator[None]:
+        """Keeps a function that captures itself from being taken apart for ever."""
+        self._open_functions.add(function)
+        try:
+            yield
+        finally:
+            self._open_functions.remove(function)
 
     def _of_operand(self, operand: Operand) -> Known:
         if is_constant(operand):
@@ -140,6 +183,12 @@ class Recipes:
             for position, item in enumerate(result):
                 self.remember(item, functools.partial(compose, f"{{0}}[{position}]", whole))
         return result
+
+
+def _holds_recipe(value: Value) -> bool:
+    if isinstance(value, tuple):
+        return any(map(_holds_recipe, value))
+    return isinstance(value, (Recipe, Blocked))
 
 
 def _inactive(known: Known) -> Known:

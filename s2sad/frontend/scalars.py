@@ -25,7 +25,7 @@ from s2sad.ir.operands import (
 )
 from s2sad.ir.ops import OPS
 
-_BITS = 62  # Python integers are kept under 2**62, so that one more addition cannot wrap
+BITS = 62  # Python integers are kept under 2**62, so that one more addition cannot wrap
 _LARGEST_POWI = 16
 
 _RENAMED = {
@@ -98,7 +98,7 @@ def demote_inputs(t: Trace, value: Value) -> None:
 
 def magnitude(t: Trace, index: Index) -> int:
     """How many bits the absolute value needs at most."""
-    terms = (abs(k) << t.magnitudes.get(var, _BITS) for var, k in terms_of(index))
+    terms = (abs(k) << t.magnitudes.get(var, BITS) for var, k in terms_of(index))
     return (sum(terms) + abs(offset_of(index)) - 1).bit_length()
 
 
@@ -148,16 +148,16 @@ def _integer(t: Trace, op: str, args: list[Operand], python: bool) -> Operand:
     sizes = [magnitude(t, arg) for arg in args]
     if op in ("add", "sub") or (op == "mul" and any(map(is_constant, args))):
         exact = getattr(operator, op)(*args)
-        counting = op != "mul" and min(sizes) <= 16 and max(sizes) <= _BITS + 1
-        if magnitude(t, exact) <= _BITS or counting:
+        counting = op != "mul" and min(sizes) <= 16 and max(sizes) <= BITS + 1
+        if magnitude(t, exact) <= BITS or counting:
             return exact
     if python and op in ("floordiv", "mod"):
         t.require(b.let("ne", args[1], 0), ZeroDivisionError("integer division or modulo by zero"))
     result = b.let(op, *args)
-    bits = {"mul": sum(sizes), "mod": sizes[-1], "floordiv": sizes[0]}.get(op, _BITS + 1)
+    bits = {"mul": sum(sizes), "mod": sizes[-1], "floordiv": sizes[0]}.get(op, BITS + 1)
     if op in ("min", "max", "abs"):
         bits = max(sizes)
-    if bits <= _BITS:
+    if bits <= BITS:
         for var, _ in terms_of(result) if result not in args else ():
             t.magnitudes.setdefault(var, bits)
         if op == "mul" and all(map(b.ranges.nonnegative, args)):
@@ -168,7 +168,7 @@ def _integer(t: Trace, op: str, args: list[Operand], python: bool) -> Operand:
             op, rough[1] = "mul", b.let("exp2", rough[1])
         estimate = b.let("abs", b.let("power" if op == "int_power" else op, *rough))
         refusal = t.refusal("this integer outgrows 64 bits", "Start it as a float, such as 1.0.")
-        t.require(b.let("lt", estimate, 2.0**_BITS), refusal)
+        t.require(b.let("lt", estimate, 2.0**BITS), refusal)
     return result
 
 

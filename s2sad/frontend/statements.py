@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import ast
+import functools
 import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from s2sad.frontend import containers, iteration, objects, operators
-from s2sad.frontend.branches import branch, unless_set
+from s2sad.frontend import containers, iteration, objects, operators, patterns
+from s2sad.frontend.branches import branch, choose, unless_set
 from s2sad.frontend.expressions import OPERATORS, Expressions
 from s2sad.frontend.loops import Repetition, repeat
 from s2sad.frontend.memory import Slot, force
 from s2sad.frontend.operators import truth
 from s2sad.frontend.source import names_read, own_nodes
 from s2sad.frontend.trace import Raised
-from s2sad.frontend.values import UNBOUND, Array, Perhaps, Value, is_static
+from s2sad.frontend.values import (
+    UNBOUND,
+    Array,
+    Complex,
+    Mutable,
+    Perhaps,
+    Value,
+    is_static,
+    number,
+)
 from s2sad.ir.operands import Index
 
 Body = Sequence[ast.stmt]
@@ -30,6 +40,12 @@ def _always_leaves(body: Body) -> bool:
     return isinstance(last, (ast.Return, ast.Break, ast.Continue, ast.Raise))
 
 
+def _is_endless(node: ast.AST) -> bool:
+    if not isinstance(node, ast.While) or not isinstance(node.test, ast.Constant):
+        return False
+    return not any(isinstance(n, (ast.Break, ast.Return, ast.Raise)) for n in own_nodes(node))
+
+
 class Statements(Expressions):
     def run(self) -> Value:
         """The function's result, once its parameters are bound."""
@@ -38,10 +54,8 @@ class Statements(Expressions):
             self.locate(node.body)
             return self.evaluate(node.body)
         if self.source.is_generator:
-            self.yielded = containers.new_list(t)
+            return iteration.generated(t, lambda: self._generate(node))
         self.execute(node.body)
-        if self.yielded is not None:
-            return iteration.iterator(t, iteration.sequence(t, self.yielded))
         result = t.memory.read(self.result)
         if isinstance(result, Perhaps) and result.value is not None:
             reason = f"`{node.name}` returns nothing on the path that was taken"
@@ -49,6 +63,21 @@ class Statements(Expressions):
         return (
             None if result is UNBOUND else result.value if isinstance(result, Perhaps) else result
         )
+
+    def _generate(self, node: ast.FunctionDef) -> Value:
+        t = self.t
+        self.yielded = containers.new_list(t)
+        if any(map(_is_endless, own_nodes(node))):
+            t.refuse(
+                f"the generator `{node.name}` never ends, and generators run ahead here",
+                "Give it a number of items to stop at.",
+            )
+        self.execute(node.body)
+        if any(t.versions.get(b, 0) != then for b, then in self.yielded_versions.items()):
+            t.refuse(
+                f"`{node.name}` changes an array after it has yielded it", "Yield a copy instead."
+            )
+        return self.yielded
 
     def execute(self, body: Body) -> None:
         t = self.t
@@ -62,10 +91,15 @@ class Statements(Expressions):
                 then, otherwise = arms
                 self._branch(node, then, otherwise)
                 return
-            self._handler(node)(node)
+            if hasattr(node, "body"):
+                self._handler(node)(node)
+            else:
+                self.in_each_case(node, functools.partial(self._handler(node), node))
             if t.memory.read(self.skipping) is not False:
                 if position + 1 < len(body):
-                    self._unless_skipping(node, lambda: self.execute(body[position + 1 :]))  # noqa: B023
+                    self._unless_skipping(
+                        node, functools.partial(self.execute, body[position + 1 :])
+                    )
                 return
 
     def _unless_skipping(self, node: ast.AST, action: Callable[[], None]) -> None:
@@ -75,7 +109,7 @@ class Statements(Expressions):
     def _branch(self, node: ast.If, then: Body, otherwise: Body) -> None:
         t = self.t
         arms = (lambda: self.execute(then), lambda: self.execute(otherwise))
-        branch(t, t.site(node), self.test(node.test), *arms)
+        self.in_each_case(node.test, lambda: branch(t, t.site(node), self.test(node.test), *arms))
 
     def _if(self, node: ast.If) -> None:
         self._branch(node, node.body, node.orelse)
@@ -89,7 +123,8 @@ class Statements(Expressions):
     _global = _nonlocal = _pass
 
     def _assign(self, node: ast.Assign) -> None:
-        value = self.evaluate(node.value)
+        to_names = all(isinstance(t, ast.Name) and t.id in self.variables for t in node.targets)
+        value = self.factor(node.value) if to_names else self.evaluate(node.value)
         for target in node.targets:
             self.bind(target, value)
 
@@ -106,7 +141,11 @@ class Statements(Expressions):
             )
 
         if isinstance(target, ast.Name):
-            self.assign_name(target.id, updated(self.load(target.id)))
+            old, op = self.load(target.id), OPERATORS[type(node.op)]
+            if target.id in self.variables and not isinstance(old, (Array, Complex, Mutable)):
+                self.store(target.id, self.arithmetic(node, op, old, self.factor(node.value)))
+            else:
+                self.assign_name(target.id, updated(old))
             return
         owner = self.evaluate(target.value)
         if isinstance(target, ast.Attribute):
@@ -157,11 +196,28 @@ class Statements(Expressions):
                     "`with` is only supported for np.errstate and warnings.catch_warnings",
                     "Put the `with` around the call of the derivative.",
                 )
-            if "raise" in [self.evaluate(keyword.value) for keyword in call.keywords]:  # type: ignore[attr-defined]
+            assert isinstance(call, ast.Call)
+            if {"raise", "error"} & {
+                t for k in call.keywords if isinstance(t := self.evaluate(k.value), str)
+            }:
                 self.t.refuse(
                     "compiled code cannot trap on floating point", "Test with np.isfinite."
                 )
         self.execute(node.body)
+
+    def _match(self, node: ast.Match) -> None:
+        t, subject = self.t, self.evaluate(node.subject)
+
+        def attempt(cases: list[ast.match_case]) -> None:
+            if cases:
+                case, site = cases[0], t.site(cases[0])
+                holds = patterns.matches(self, case.pattern, subject)
+                if (guard := case.guard) is not None:
+                    arms = (lambda: number(self.test(guard)), lambda: False)
+                    holds = truth(t, choose(t, t.site(guard), holds, *arms))
+                branch(t, site, holds, lambda: self.execute(case.body), lambda: attempt(cases[1:]))
+
+        attempt(node.cases)
 
     # ---- leaving
 
@@ -293,7 +349,11 @@ class Statements(Expressions):
             unless_set(t, t.site(node), flags, lambda: self.execute(node.orelse), (self.returned,))
 
     def _for(self, node: ast.For) -> None:
+        self.in_each_case(node.iter, lambda: self._for_items(node))
+
+    def _for_items(self, node: ast.For) -> None:
         items = iteration.sequence(self.t, self.evaluate(node.iter))
+        before = iteration.snapshot(self.t, items)
 
         def step(position: Index) -> None:
             self.bind(node.target, items.item(position))
@@ -302,6 +362,11 @@ class Statements(Expressions):
         # In the library, a short loop usually runs over axes or arguments.
         unroll = items.static or (self.source.is_library and iteration.is_short(items))
         self._loop(node, Repetition(self.t.site(node), items.start, items.stop, step), unroll)
+        if iteration.snapshot(self.t, items) != before:
+            self.t.refuse(
+                "this loop changes what its generator reads, and generators run ahead here",
+                "Move the generator's code into the loop.",
+            )
 
     def _while(self, node: ast.While) -> None:
         t = self.t
@@ -309,6 +374,7 @@ class Statements(Expressions):
 
         def step(_: Index) -> None:
             arms = (lambda: self.execute(node.body), lambda: t.memory.write(finished, True))
-            branch(t, t.site(node.test), self.test(node.test), *arms)
+            site = t.site(node.test)
+            self.in_each_case(node.test, lambda: branch(t, site, self.test(node.test), *arms))
 
         self._loop(node, Repetition(t.site(node), 0, None, step, (finished,)))

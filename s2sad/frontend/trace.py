@@ -15,10 +15,10 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
 from s2sad.errors import Location, UnsupportedError
-from s2sad.frontend.host import Blocked, Host, Recipe
+from s2sad.frontend.host import Blocked, Host, Outside, Recipe
 from s2sad.frontend.memory import Memory, Slot
 from s2sad.frontend.recipes import Recipes
-from s2sad.frontend.values import Array, Site, Value, is_static, number
+from s2sad.frontend.values import UNBOUND, Array, Perhaps, Site, Value, is_static, number
 from s2sad.ir.builder import Builder, Scope
 from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Index, Operand, Var, is_constant
@@ -44,6 +44,8 @@ class Hints:
 
     static_sites: dict[Site, UnsupportedError] = field(default_factory=dict)  # with the reason
     integer_inputs: set[Hashable] = field(default_factory=set)
+    exact_integers: set[Hashable] = field(default_factory=set)  # products not to be made floats
+    assigned_outside: set[str] = field(default_factory=set)  # attributes and globals with slots
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Region:
     entry: Scope  # for what must live as long as the region
     pools: dict[Hashable, Any] = field(default_factory=dict)
     epilogue: dict[Hashable, Callable[[], None]] = field(default_factory=dict)
+    afterwards: dict[Slot, Value] = field(default_factory=dict)  # assignments that outlast it
 
 
 class Trace:
@@ -77,6 +80,8 @@ class Trace:
         self.named: set[Var | Buffer] = set()  # after a variable of the user
         self.unrolled = 0
         self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had
+        self.unreadable: dict[Value, UnsupportedError] = {}  # functions, and why
+        self.outside: dict[Outside, Slot] = {}
         self.innermost = Region(self.entry)
 
     def call(self, function: Value, /, *args: Value, **keywords: Value) -> Value:
@@ -90,13 +95,15 @@ class Trace:
         """Emits into a scope of its own, and afterwards undoes all assignments."""
         outer = self.innermost
         with self.memory.trial(), self.b.within() as scope:
-            self.innermost = Region(scope.gap())
+            self.innermost = region = Region(scope.gap())
             try:
                 yield scope
-                for action in self.innermost.epilogue.values():
+                for action in region.epilogue.values():
                     action()
             finally:
                 self.innermost = outer
+        for slot, value in region.afterwards.items():
+            self.memory.write(slot, value)
 
     def observe(self, node: ast.AST, value: Value) -> None:
         """Told the value of each expression. The computational graph is drawn from these."""
@@ -149,9 +156,26 @@ class Trace:
                     "Test for the condition with `if` instead of `try`.",
                 )
             text = error.reason if isinstance(error, UnsupportedError) else str(error)
-            message = f"{self.b.location}: {text}" if text else str(self.b.location)
+            message = ": ".join(filter(None, (str(self.b.location or ""), text)))
             self.errors[message] = error
             self.b.check(condition, type(error), message)
+
+    def assigned(self, slot: Slot, problem: BaseException) -> Value:
+        """The value of a variable. Where it may be unassigned, that raises `problem`."""
+        value = self.memory.read(slot)
+        if value is UNBOUND:
+            self.fail(problem)
+        if not isinstance(value, Perhaps):
+            return value
+        if value.otherwise is not UNBOUND:
+            refusal = self.refusal(
+                f"the type of `{slot.name}` depends on the path taken",
+                "Give it the same type and shape on every path and in every iteration.",
+            )
+            blocked = self.recipes.of(number(value.assigned))
+            self.make_static(getattr(blocked, "site", None), refusal)
+        self.require(value.assigned, problem)
+        return value.value
 
     # ---- from dynamic to static
 
@@ -160,6 +184,11 @@ class Trace:
             raise refusal
         self.hints.static_sites[site] = refusal
         raise Retry(site)
+
+    def keep_exact(self, sites: frozenset[Site]) -> NoReturn:
+        """Starts again, with the products at these sites as 64-bit integers."""
+        self.hints.exact_integers |= sites
+        raise Retry(None)
 
     def can_retry(self, site: Site, retry: Retry) -> bool:
         """Under recursion a site is open several times, and the outermost has to start again."""

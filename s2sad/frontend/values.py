@@ -16,7 +16,7 @@ from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import DType, Index, Operand, dtype_of, is_constant
 
 if TYPE_CHECKING:
-    from s2sad.frontend.host import Blocked, Recipe
+    from s2sad.frontend.host import Blocked, Outside, Recipe
     from s2sad.frontend.memory import Slot
     from s2sad.frontend.source import Source
 
@@ -96,12 +96,17 @@ class Mutable(Symbolic):
 class List(Mutable):
     """Its state is a tuple of values, or Rows."""
 
+    longest: Value = None  # of a deque
+
     def __post_init__(self) -> None:
         self.state.holds_list = True
 
 
+@dataclass(eq=False)
 class Dict(Mutable):
     """Its state is a dict from static keys to values."""
+
+    factory: Value = None  # of a defaultdict
 
 
 @dataclass(eq=False)
@@ -123,6 +128,8 @@ class Sequence(Symbolic):
     item: Callable[[Index], Value]
     static: bool = False  # whether `item` needs a constant index
     spent: Slot | None = None  # present for iterators, which can be used once
+    taken: Slot | None = None  # how many items `next` has taken from an iterator
+    reads: frozenset[Buffer | Slot] = frozenset()  # by a generator, which has run ahead
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +148,7 @@ class Function(Symbolic):
     default: Callable[[int | str], Value]  # by position from the end, or by keyword-only name
     recipe: Recipe | None = None
     enclosing: dict[str, Slot] = field(default_factory=dict)
+    home: Callable[[str], Outside] | None = None  # where a free name is kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,18 +177,27 @@ class Native(Symbolic):
 
 @dataclass(frozen=True, eq=False)
 class Text(Symbolic):
-    """A string with run-time values in it: `template.format(*values)`."""
+    """A string with run-time values in it: `render(*values)`."""
 
-    template: str
+    render: Callable[..., str]
     values: tuple[Value, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Perhaps(Symbolic):
-    """The state of a variable that only some paths have assigned."""
+    """The state of a variable that has `value` on some paths, and another type on the others."""
 
     assigned: Operand
     value: Value
+    otherwise: Value = UNBOUND
+
+
+@dataclass(frozen=True, eq=False)
+class Huge(Symbolic):
+    """A Python integer that may outgrow 64 bits, kept as a float while only floats depend on it."""
+
+    rounded: Value
+    sites: frozenset[Site]  # the products that it comes from
 
 
 NUMBER_TYPES = (bool, int, float, np.bool_, np.integer, np.floating)

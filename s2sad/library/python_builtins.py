@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import operator
+from dataclasses import replace
 from typing import Any
+
+import numba
 
 from s2sad.frontend import arrays, containers, iteration, operators
 from s2sad.frontend.branches import choose
@@ -25,6 +28,7 @@ from s2sad.frontend.values import (
     Partial,
     Range,
     Sequence,
+    Text,
     Value,
     is_number,
     is_static,
@@ -54,7 +58,7 @@ def _len(t: Trace, value: Value) -> Value:
     return t.call(found) if found else call_opaque(t, len, (value,), {})
 
 
-@intrinsic(range)
+@intrinsic(range, numba.prange)
 def _range(t: Trace, *bounds: Value) -> Value:
     if is_static(bounds):
         with t.as_program():
@@ -85,7 +89,9 @@ def _zip(t: Trace, *iterables: Value, strict: Value = False) -> Sequence:
     def item(i: Index) -> Value:
         return tuple(part.item(part.start + i) for part in parts)
 
-    return iteration.iterator(t, Sequence(0, count, item, any(part.static for part in parts)))
+    reads = frozenset(read for part in parts for read in part.reads)
+    static = any(part.static for part in parts)
+    return iteration.iterator(t, Sequence(0, count, item, static, reads=reads))
 
 
 @intrinsic(enumerate)
@@ -95,7 +101,7 @@ def _enumerate(t: Trace, iterable: Value, start: Value = 0) -> Sequence:
     def item(i: Index) -> Value:
         return number(i - items.start + first), items.item(i)
 
-    return iteration.iterator(t, Sequence(items.start, items.stop, item, items.static))
+    return iteration.iterator(t, replace(items, item=item))
 
 
 @intrinsic(reversed)
@@ -201,6 +207,18 @@ def _int(t: Trace, value: Value = 0) -> Value:
 @intrinsic(bool)
 def _bool(t: Trace, value: Value = False) -> Value:
     return number(truth(t, value))
+
+
+@intrinsic(str)
+def _str(t: Trace, value: Value = "") -> Value:
+    return call_opaque(t, str, (value,), {}) if is_static(value) else Text(str, (value,))
+
+
+@intrinsic(format)
+def _format(t: Trace, value: Value, spec: Value = "") -> Value:
+    if is_static((value, spec)):
+        return call_opaque(t, format, (value, spec), {})
+    return Text(format, (value, spec))
 
 
 @implements(divmod)
