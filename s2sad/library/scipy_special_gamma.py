@@ -71,9 +71,10 @@ def _factorial(n: Any) -> Any:
 
 @implements(special.comb)
 def _comb(N: Any, k: Any, *, repetition: Any = False) -> Any:
-    N, k = np.add(N, k) - 1 if repetition else np.asarray(N), np.asarray(k)
-    value = np.where((k <= N) & (N >= 0) & (k >= 0), special.binom(N, k), 0)
-    return np.where(k == 0, 1, value) if repetition else value
+    N, k = np.asarray(N), np.asarray(k)
+    if repetition:
+        return np.where((k == 0) & (N >= 0), 1, _comb(N + k - 1, k))
+    return np.where((k <= N) & (N >= 0) & (k >= 0), special.binom(N, k), 0)
 
 
 @implements(special.perm)

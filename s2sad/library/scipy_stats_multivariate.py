@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 from typing import Any
 
@@ -13,7 +14,8 @@ from s2sad.frontend.registry import implements, intrinsic, method
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Instance, Value
-from s2sad.library.basis import compile_time
+from s2sad.library.basis import compile_time, floating
+from s2sad.library.scipy_special import nan_unless
 from s2sad.library.scipy_special_gamma import log_rising
 
 _SINGULAR = 1e6 * float(np.finfo(np.float64).eps)  # SciPy drops eigenvalues below this ratio
@@ -52,7 +54,7 @@ def _mahalanobis(x: Any, mean: Any, cov: Any, allow_singular: Any) -> tuple[Any,
     if allow_singular:
         _require_regular(np.sum(np.linalg.inv(factor) ** 2) * np.trace(cov) * _SINGULAR < 1)
     columns = deviations.reshape(-1, size).T
-    whitened = scipy.linalg.solve_triangular(factor, columns, lower=True, check_finite=False)
+    whitened = scipy.linalg.solve_triangular(factor, columns, lower=True)
     distances = np.sum(whitened**2, axis=0).reshape(deviations.shape[:-1])
     return distances, np.sum(np.log(np.diag(factor))), size
 
@@ -113,12 +115,36 @@ def _dirichlet_pdf(x: Any, alpha: Any) -> Any:
     return np.exp(_dirichlet_logpdf(x, alpha))
 
 
+@implements(stats.multinomial.logpmf)
+def _multinomial_logpmf(x: Any, n: Any, p: Any) -> Any:
+    x, n, p = np.asarray(x), np.asarray(n), np.asarray(p)
+    if np.any(np.abs(1 - np.sum(p, axis=-1)) > 10 * np.finfo(floating(p)).eps):
+        raise ValueError("The probabilities must sum to 1.")  # SciPy's versions differ here
+    p = p.astype(np.float64)
+    terms = special.xlogy(x, p) - special.gammaln(x + 1.0)
+    is_possible = np.all((x >= 0) & (np.floor(x) == x), axis=-1) & (np.sum(x, axis=-1) == n)
+    value = np.where(is_possible, special.gammaln(n + 1.0) + np.sum(terms, axis=-1), -np.inf)
+    return nan_unless(np.all(p >= 0, axis=-1) & (n >= 0), value)
+
+
+@implements(stats.multinomial.pmf)
+def _multinomial_pmf(x: Any, n: Any, p: Any) -> Any:
+    return np.exp(_multinomial_logpmf(x, n, p))
+
+
+@implements(stats.entropy)
+def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: Any = 0) -> Any:
+    if qk is None:
+        terms = special.entr(np.divide(pk, np.sum(pk, axis, keepdims=True)))
+    else:
+        pk, qk = (v / np.sum(v, axis, keepdims=True) for v in np.broadcast_arrays(pk, qk))
+        terms = special.rel_entr(pk, qk)
+    return np.sum(terms, axis) if base is None else np.sum(terms, axis) / math.log(base)
+
+
 def _define_frozen(distribution: Any, example: Any, constructor: Any) -> None:
     """`constructor` returns, by name, the attributes that SciPy's frozen object passes on."""
-    kind, names = (
-        type(example),
-        constructor.__code__.co_varnames[: constructor.__code__.co_argcount],
-    )
+    kind, names = type(example), list(inspect.signature(constructor).parameters)
 
     @intrinsic(distribution)
     def freeze(t: Trace, *args: Value, **keywords: Value) -> Value:
@@ -128,7 +154,9 @@ def _define_frozen(distribution: Any, example: Any, constructor: Any) -> None:
     def define(function: Any) -> None:
         @method(kind, function.__name__)
         def definition(t: Trace, frozen: Instance, x: Value) -> Value:
-            return t.call(function, x, *(t.attribute(frozen, name) for name in names))
+            known = t.memory.read(frozen.state)
+            values = (t.attribute(frozen, n) if frozen.origin else known[n] for n in names)
+            return t.call(function, x, *values)
 
     define(distribution.logpdf)
     define(distribution.pdf)
