@@ -112,7 +112,7 @@ def _entr(x: Any) -> Any:
 @implements_ufunc(special.rel_entr)
 def _rel_entr(x: Any, y: Any) -> Any:
     ratio = np.where((x == 0) & (y == 0), 0, x / y)
-    return np.where((x < 0) | (y < 0), np.inf, special.xlogy(x, ratio))
+    return np.where(np.minimum(x, y) < 0, np.inf, special.xlogy(x, ratio))
 
 
 @implements_ufunc(special.kl_div)
@@ -238,4 +238,5 @@ def _ellipk(m: Any) -> Any:
 
 @implements_ufunc(special.ellipe)
 def _ellipe(m: Any) -> Any:
-    return np.where(m == 1, 1 + np.sqrt(1 - m), _elliptic(m)[1])  # the root has its infinite slope
+    at_ends = 1 + np.sqrt(1 - m)  # which also has the right slopes there
+    return np.where((m == 1) | (m == -np.inf), at_ends, _elliptic(m)[1])

@@ -15,7 +15,7 @@ from scipy import special
 
 from s2sad.frontend.registry import implements, implements_ufunc
 from s2sad.library.basis import elementwise, operation, static
-from s2sad.library.scipy_special import log1mexp, nan_unless
+from s2sad.library.scipy_special import log1mexp, log_of_inverse_boxcox, nan_unless
 
 _STIRLING_FROM = 15
 _LARGEST_SHAPE = 1e12  # beyond it the incomplete functions would need millions of terms: NaN
@@ -73,7 +73,7 @@ def _factorial(n: Any) -> Any:
 def _comb(N: Any, k: Any, *, repetition: Any = False) -> Any:
     N, k = np.asarray(N), np.asarray(k)
     if repetition:
-        return np.where((k == 0) & (N >= 0), 1, _comb(N + k - 1, k))
+        return np.where((k == 0) & (N >= 0), 1, special.binom(N + k - 1, k))
     return np.where((k <= N) & (N >= 0) & (k >= 0), special.binom(N, k), 0)
 
 
@@ -115,7 +115,7 @@ def _log_poisson_term(a: Any, x: Any) -> Any:
 def log_gamma_tail(a: Any, x: Any, upper: bool) -> Any:
     """The logarithm of `gammaincc` if `upper`, or else of `gammainc`, for float64 numbers."""
     is_far = x > a + 1
-    if not (0 <= a < _LARGEST_SHAPE and x >= 0):
+    if not (0 <= a < _LARGEST_SHAPE and x >= 0 and a + x > 0):
         tail = (a + x) * np.nan
     elif x == np.inf:
         tail = np.float64(-np.inf)
@@ -203,10 +203,11 @@ def student_logpdf(df: Any, t: Any) -> Any:
 
 def student_logcdf(df: Any, t: Any) -> Any:
     """For float64 numbers. Unlike the usual formula in `betainc`, this one is smooth at 0."""
-    if df > _LARGEST_SHAPE or np.isinf(t):
-        return special.log_ndtr(t)
     if not df > 0:
         return (df + t) * np.nan
+    if df > 1e5 or np.isinf(t):  # the fraction would cancel; this is right to order 1 / df**2
+        shrinking = (1 - 0.5 / df) * log_of_inverse_boxcox(1.0, t * t / df)
+        return special.log_ndtr(t if np.isinf(t) else t * np.sqrt(shrinking))
     is_central = t * t * (df + 2) < 3 * df
     a, b, top = (
         (np.float64(0.5), 0.5 * df, t * t) if is_central else (0.5 * df, np.float64(0.5), df)

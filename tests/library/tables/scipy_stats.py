@@ -24,13 +24,6 @@ DISCRETE = {
     "geom": (CHANCE,),
     "betabinom": (5, SHAPE, SHAPE),
 }
-ONLY_DENSITY = ("skewnorm", "gennorm", "vonmises", "betabinom")
-WITH_QUANTILES = "norm lognorm logistic uniform expon weibull_min gumbel_r".split()
-
-
-def methods(name, densities):
-    tails = () if name in ONLY_DENSITY else ("cdf", "logcdf", "sf", "logsf")
-    return [getattr(getattr(stats, name), method) for method in (*densities, *tails)]
 
 
 def covariance(a):
@@ -46,20 +39,13 @@ PRIOR, COUNTER = stats.gamma(2.0, scale=1.5), stats.binom(n=7, p=0.3)
 CLOUD = stats.multivariate_normal([0.5, -1.0], [[2.0, 0.3], [0.3, 1.0]])
 
 ROWS = [
+    # test_distributions.py has the other methods.
     *[
-        row(function, X, *shapes, LOC, SCALE, single=False)
+        row(getattr(stats, name).logpdf, X, *shapes, LOC, SCALE, single=False)
         for name, shapes in CONTINUOUS.items()
-        for function in methods(name, ("logpdf", "pdf"))
     ],
-    *[
-        row(function, COUNTS, *shapes, single=False)
-        for name, shapes in DISCRETE.items()
-        for function in methods(name, ("logpmf", "pmf"))
-    ],
-    *[
-        row(getattr(stats, name).ppf, UNIT, *CONTINUOUS[name], loc=LOC, scale=SCALE)
-        for name in WITH_QUANTILES
-    ],
+    *[row(getattr(stats, name).logpmf, COUNTS, *shapes) for name, shapes in DISCRETE.items()],
+    row(stats.norm.ppf, UNIT, loc=LOC, scale=SCALE),
     row(stats.norm.isf, q=UNIT),
     row(stats.norm.logpdf, real("n m"), loc=real("m"), scale=positive("n 1")),
     row(stats.t.logpdf, x=real(""), df=SHAPE),
@@ -89,4 +75,8 @@ ROWS = [
     row(stats.dirichlet.pdf, real("2", 0.1, 0.4), positive("3"), single=False),
     row(lambda w, a: stats.dirichlet(a).logpdf(simplex(w)), UNIT, positive("n"), single=False),
     row(stats.dirichlet.logpdf, positive("n"), positive("n"), raises=ValueError),
+    row(lambda w: stats.multinomial.logpmf([[1, 2, 0], [1, 1, 2]], 3, simplex(w)), positive("3")),
+    row(lambda w: stats.multinomial.pmf([1, 2, 0], n=3, p=simplex(w)), positive("3")),
+    row(stats.entropy, positive("n m"), base=2),
+    row(stats.entropy, positive("n m"), positive("m"), axis=1),
 ]
