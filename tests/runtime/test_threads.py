@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import s2sad
 from tests.runtime import processes
 from tests.runtime.handwritten import compiled, module_text
 
@@ -20,7 +21,6 @@ KERNELS = """
     def launch(chunks, length, repeats, failing):
         visits = zeros((chunks, length), float64)
         for _ in range(repeats):
-            allow_interrupt(chunks * length)
             parallel(visit, chunks, visits, failing)
         return visits
 """
@@ -102,14 +102,47 @@ def test_a_bad_limit_is_named(folder):
         processes.run(folder, "import kernels", S2SAD_NUM_THREADS="many")
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer that sends a signal")
-def test_a_signal_stops_an_endless_loop(launch):
-    launch(2, 10, 1, -1)
+def endless_scalar(x, n):
+    while n > 0:
+        n = n % 7 + 1
+    return x * n
+
+
+def endless_sweeps(x, n):
+    y = x.copy()
+    for _ in range(n):
+        for i in range(1, len(y)):
+            y[i] = 0.5 * (y[i] + y[i - 1])
+    return y[-1]
+
+
+def interrupted(call):
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         with pytest.raises(KeyboardInterrupt):
             signal.setitimer(signal.ITIMER_REAL, 0.05)
-            launch(2, 10_000, 2**60, -1)
+            call()
     finally:
         signal.signal(signal.SIGALRM, previous)
+
+
+needs_timer = pytest.mark.skipif(os.name == "nt", reason="needs a timer that sends a signal")
+
+
+@needs_timer
+def test_a_signal_stops_a_threaded_loop(launch):
+    launch(2, 10, 1, -1)
+    interrupted(lambda: launch(2, 10_000, 2**60, -1))
     assert (launch(2, 10, 1, -1) == 1).all()
+
+
+@needs_timer
+@pytest.mark.parametrize(
+    ("function", "x", "expected"),
+    [(endless_scalar, 1.0, 0.0), (endless_sweeps, np.ones(1000), np.eye(1000)[-1])],
+)
+def test_a_signal_stops_a_gradient_and_leaves_it_usable(function, x, expected):
+    gradient = s2sad.differentiate(function)
+    gradient(x, 0)
+    interrupted(lambda: gradient(x, 2**30))
+    assert np.array_equal(gradient(x, 0), expected)

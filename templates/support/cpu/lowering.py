@@ -10,6 +10,7 @@ from numba.core import ir as numba_ir
 from numba.core.callconv import RETCODE_NONE, RETCODE_OK
 from numba.core.lowering import Lower
 
+from .interrupts import allow_interrupt, interrupt_periods
 from .vectors import float_operations, loop_advice, prefer_wide_vectors
 
 
@@ -28,6 +29,10 @@ class LeanLower(Lower):
 
     def init(self):
         super().init()
+        periods = (
+            {} if self.flags.forceinline else interrupt_periods(self.func_ir, self.fndesc.typemap)
+        )
+        self.periods = {self.blocks[header]: period for header, period in periods.items()}
         self.lowered = {}  # for each of Numba's blocks, LLVM's blocks and their final jump
         model = self.context.data_model_manager
         typemap, result = self.fndesc.typemap, model[self.fndesc.restype]
@@ -52,6 +57,8 @@ class LeanLower(Lower):
             s for s in block.body if not isinstance(s, numba_ir.Del) or s.value in self.owners
         ]
         first, known = self.builder.block, len(self.function.blocks)
+        if block in self.periods:
+            allow_interrupt(self.context, self.builder, self.periods[block])
         super().lower_block(block)
         self.lowered[block] = {first, *self.function.blocks[known:]}, self.builder.block.terminator
 
