@@ -15,7 +15,6 @@ from s2sad.frontend.values import Array, Value, is_weak
 from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Buffer, Program
 from s2sad.ir.operands import Operand, dtype_of, variables
-from s2sad.runtime.compiling import compiling as deep_stack  # noqa: F401
 from s2sad.transforms import blocks, trees
 
 
