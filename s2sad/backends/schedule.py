@@ -18,7 +18,7 @@ from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
 from s2sad.optimize.powers import expand_powers
-from s2sad.optimize.producers import inline_producers
+from s2sad.optimize.producers import forward_copies
 from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.simplify import drop_markers
 from s2sad.optimize.sparsity import skip_zero_work
@@ -37,7 +37,7 @@ _SERIAL: tuple[Pass, ...] = (
     sum_in_registers,
     *CLEAN,
     skip_zero_fills,
-    inline_producers,
+    forward_copies,
     remove_dead_code,
     use_bulk_calls,
 )

@@ -22,15 +22,19 @@ from s2sad.ir.rewrite import Rewriter, expand
 from s2sad.ir.slices import cost_of, perfect_nest
 
 
-def inline_producers(program: Program) -> Program:
+def forward_copies(program: Program) -> Program:
+    return inline_producers(program, copies_only=True)
+
+
+def inline_producers(program: Program, copies_only: bool = False) -> Program:
     results, body = list(program.results), program.body
-    while body != (body := _visit(body, results)):
+    while body != (body := _visit(body, results, copies_only)):
         pass
     return Program(program.parameters, body, tuple(results))
 
 
-def _visit(block: Block, results: list[object]) -> Block:
-    block = tuple(map_blocks(s, lambda inner: _visit(inner, results)) for s in block)
+def _visit(block: Block, results: list[object], copies_only: bool) -> Block:
+    block = tuple(map_blocks(s, lambda inner: _visit(inner, results, copies_only)) for s in block)
     local = {s.buffer for s in block if isinstance(s, Alloc) and s.buffer.shape}
     if not local:
         return block
@@ -66,7 +70,7 @@ def _visit(block: Block, results: list[object]) -> Block:
                 results[:] = [source if result is target else result for result in results]
                 inlined[s] = inlined[accesses.allocations[target].statement] = ()
                 busy |= {target, source}
-        elif not is_result and _pays(body, write, readers):
+        elif not (is_result or copies_only) and _pays(body, write, readers):
             for reader in readers:
                 inlined[reader.statement] = _element(body, write, reader.statement)
             busy |= {target, *sources}
@@ -113,5 +117,6 @@ def _element(body: Block, write: Access, reader: Statement) -> Block:
     pairs = zip(write.index, reader.index, strict=True)
     rewriter = Rewriter({i: at for i, at in pairs if type(i) is Var}, fresh=True)
     code = rewriter.block(body[:-1])
-    reader.var.name = reader.var.name or write.buffer.name
+    if any(isinstance(s, Let) for s in body):
+        reader.var.name = reader.var.name or write.buffer.name
     return (*code, Let(reader.var, "cast", (rewriter.operand(store.value),)))

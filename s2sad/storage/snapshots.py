@@ -1,4 +1,4 @@
-"""Before reverse mode: copies the arrays that the backward pass needs whole but that change later."""
+"""Copies the arrays that the backward pass needs whole but that change later."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import replace
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access, Accesses
 from s2sad.ir.effects import GROW, effects, growing_buffers
-from s2sad.ir.nodes import Block, Call, For, Program, Slab, Statement, Swap, walk
+from s2sad.ir.nodes import Block, Buffer, Call, For, Load, Program, Slab, Statement, Swap, walk
 from s2sad.ir.operands import is_constant
 from s2sad.ir.rewrite import Rewriter, expand
 
@@ -26,35 +26,50 @@ def _branches(accesses: Accesses, access: Access) -> int:
 
 
 def take_snapshots(program: Program) -> Program:
-    accesses, growing = Accesses(program.body), growing_buffers(program.body)
+    """Before reverse mode, because a routine's rule reads its arrays directly."""
+    accesses = Accesses(program.body)
 
     def protect(s: Statement) -> Block | None:
-        if isinstance(s, Call) and s.routine.pullback:
-            return _around_call(s, accesses)
-        if not (isinstance(s, For) and s.independent):
-            return None
-        b, renamed, summary = Builder(s.location), Rewriter(), effects(s)
-        inside = [a for x in walk(s.body) for a in accesses.at.get(x, ())]
-        for buffer in sorted(summary.reads - summary.writes - growing, key=hash):
-            reads = [a for a in inside if a.buffer is buffer]
-            if _is_reused(s, reads) and not all(is_stable(accesses, a) for a in reads):
-                b.copy(copy := _fresh(b, Slab(buffer)), Slab(buffer))
-                renamed.rename(buffer, copy.buffer)
-        body = expand(s.body, protect)
-        return (*b.finish(), s.with_blocks(renamed.block(body) if renamed.buffers else body))
+        return _around_call(s, accesses) if isinstance(s, Call) and s.routine.pullback else None
 
     return program.with_body(expand(program.body, protect))
 
 
+def snapshot_nests(block: Block) -> Block:
+    """After reverse mode, so that the copies get no adjoints. Those that go unused fold away."""
+    accesses, growing = Accesses(block), growing_buffers(block)
+    loops = [s for s in walk(block) if isinstance(s, For) and s.independent]
+    last = {loop.var: loop for loop in loops}
+
+    def protect(s: Statement, copied: set[Buffer]) -> Block | None:
+        if not (isinstance(s, For) and s.independent) or last[s.var] is s:
+            return None
+        b, renamed, summary = Builder(s.location), Rewriter(), effects(s)
+        inside = [a for x in walk(s.body) for a in accesses.at.get(x, ())]
+        for buffer in sorted(summary.reads - summary.writes - growing - copied, key=hash):
+            reads = [a for a in inside if a.buffer is buffer]
+            if _is_reused(s, reads) and not all(is_stable(accesses, a) for a in reads):
+                b.copy(copy := _fresh(b, Slab(buffer)), Slab(buffer))
+                renamed.rename(buffer, copy.buffer)
+        body = expand(s.body, lambda x: protect(x, copied | renamed.buffers.keys()))
+        return (*b.finish(), s.with_blocks(renamed.block(body) if renamed.buffers else body))
+
+    return expand(block, lambda s: protect(s, set()))
+
+
 def _is_reused(loop: For, reads: list[Access]) -> bool:
-    """Whether the nest reads each element several times, so that one copy is the least to save."""
+    """Whether the nest reads about every element, several times. A copy is then the least to save."""
     long_axes = [extent for extent in reads[0].buffer.shape if not is_constant(extent)]
-    nests = [a.loops[a.loops.index(loop) :] for a in reads]
-    if any(len(nest) > max(len(long_axes), 1) for nest in nests):
-        return True
-    lengths = [x.stop - x.start for x in nests[0] if isinstance(x, For)]
-    spans = all(any(is_constant(extent - length) for length in lengths) for extent in long_axes)
-    return bool(long_axes) and spans and len({a.index for a in reads}) > 1
+    nest = max((a.loops[a.loops.index(loop) :] for a in reads), key=len)
+    lengths = [x.stop - x.start for x in nest if isinstance(x, For)]
+    for extent in long_axes:
+        if (length := next((n for n in lengths if is_constant(extent - n)), None)) is None:
+            return False
+        lengths.remove(length)
+    if not all(isinstance(a.statement, Load) for a in reads):
+        return False
+    repeats = len(nest) > max(len(long_axes), 1)
+    return repeats or (bool(long_axes) and len({a.index for a in reads}) > 1)
 
 
 def _fresh(b: Builder, slab: Slab) -> Slab:

@@ -14,14 +14,14 @@ from s2sad.ir.ops import COSTLY, OPS
 from s2sad.ir.rewrite import Rewriter, expand
 from s2sad.optimize.allocation import reserve_early
 from s2sad.optimize.fusion import can_interleave, inner_variables
-from s2sad.storage.snapshots import is_stable
+from s2sad.storage.snapshots import is_stable, snapshot_nests
 from s2sad.storage.tapes import record
 
 
 def plan_storage(program: Program) -> Program:
     """Makes the output of reverse mode a valid program."""
     renamer = Rewriter(fresh=True)
-    body = _plan(program.body, True, renamer)
+    body = _plan(snapshot_nests(program.body), True, renamer)
     results = tuple(map(renamer.anything, program.results))
     return reserve_early(Program(program.parameters, body, results))
 
