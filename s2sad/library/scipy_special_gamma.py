@@ -122,7 +122,8 @@ def log_gamma_tail(a: Any, x: Any, upper: bool) -> Any:
     else:
         total = np.float64(0)
         if is_far:
-            for k in range(int(12 + 120 / x + 12 * np.cbrt(a)), 0, -1):
+            for step in range(int(12 + 120 / x + 12 * np.cbrt(a)), 0, -1):
+                k = float(step)
                 total = k * (k - a) / (x - a + (2 * k + 1) - total)
             total = a / (x - a + 1 - total)
         else:
@@ -150,16 +151,19 @@ def _gammaincc(a: Any, x: Any) -> Any:
     return _gamma_tail(a, x, True)
 
 
-def beta_fraction(a: Any, b: Any, x: Any) -> Any:
+def _beta_fraction(a: Any, b: Any, x: Any) -> Any:
     """betainc(a, b, x) over x**a (1 - x)**b / (a beta(a, b)), for x <= (a + 1) / (a + b + 2)."""
-    depth = 14 + min(90, 8 * np.sqrt(max(a, b))) + 8 * np.cbrt(min(a, b))
+    is_feasible = a + b < _LARGEST_SHAPE
+    settling = min(10 / np.arctanh(np.sqrt(1 - x)), 6 + 110 / ((a + b) * (1 - x)))
+    depth = 3 + settling + 7 * np.cbrt(min(a, b))
     total = np.float64(1)
-    for m in range(int(depth) if a + b < _LARGEST_SHAPE else 0, 0, -1):
+    for step in range(int(depth) if is_feasible else 0, 0, -1):
+        m = float(step)
         top = a + 2 * m
         odd = (a + m) * (a + b + m) * x / (top * (top + 1))
         even = m * (b - m) * x / (top * (top - 1))
         total = 1 + even * total / (total - odd)
-    return nan_unless(a + b < _LARGEST_SHAPE, total / (total - (a + b) * x / (a + 1)))
+    return nan_unless(is_feasible, total / (total - (a + b) * x / (a + 1)))
 
 
 def log_beta_tail(a: Any, b: Any, x: Any, y: Any, upper: bool) -> Any:
@@ -169,7 +173,7 @@ def log_beta_tail(a: Any, b: Any, x: Any, y: Any, upper: bool) -> Any:
         a, b, x, y = b, a, y, x
     if a > 0 and b > 0 and x >= 0 and y >= 0:
         log_x, log_y = (np.log(x), np.log1p(-x)) if x < y else (np.log1p(-y), np.log(y))
-        tail = a * log_x + b * log_y - special.betaln(a, b) + np.log(beta_fraction(a, b, x) / a)
+        tail = a * log_x + b * log_y - special.betaln(a, b) + np.log(_beta_fraction(a, b, x) / a)
     else:
         tail = (a + b + x) * np.nan
     return tail if is_far == upper else log1mexp(tail)
@@ -202,8 +206,12 @@ def student_logpdf(df: Any, t: Any) -> Any:
 
 
 def student_logcdf(df: Any, t: Any) -> Any:
+    return elementwise(_student_logcdf, df, t, student_logpdf(df, t))
+
+
+def _student_logcdf(df: Any, t: Any, density: Any) -> Any:
     """For float64 numbers. Unlike the usual formula in `betainc`, this one is smooth at 0."""
-    if not df > 0:
+    if not df > 0 or np.isnan(t):
         return (df + t) * np.nan
     if df > 1e5 or np.isinf(t):  # the fraction would cancel; this is right to order 1 / df**2
         shrinking = (1 - 0.5 / df) * log_of_inverse_boxcox(1.0, t * t / df)
@@ -212,7 +220,7 @@ def student_logcdf(df: Any, t: Any) -> Any:
     a, b, top = (
         (np.float64(0.5), 0.5 * df, t * t) if is_central else (0.5 * df, np.float64(0.5), df)
     )
-    fraction, density = beta_fraction(a, b, top / (df + t * t)), student_logpdf(df, t)
+    fraction = _beta_fraction(a, b, top / (df + t * t))
     if is_central:
         return np.log(0.5 + t * np.exp(density) * fraction)
     tail = density + np.log(abs(t) / df * fraction)

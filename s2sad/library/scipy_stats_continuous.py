@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from s2sad.library.basis import elementwise
 from s2sad.library.scipy_special import ROOT_HALF, log1mexp, log_of_inverse_boxcox
 from s2sad.library.scipy_special_gamma import student_logcdf, student_logpdf
 from s2sad.library.scipy_stats import BetaTails, Family, GammaTails, Positive, Symmetric, family
@@ -120,7 +119,7 @@ class Student(Symmetric):
         return student_logpdf(self.df, z)
 
     def logcdf(self, z: Any) -> Any:
-        return elementwise(student_logcdf, self.df, z)
+        return student_logcdf(self.df, z)
 
 
 @family(stats.cauchy)

@@ -34,6 +34,7 @@ def scaled_erfc(x):
     return mp.exp(x * x) * mp.erfc(x)
 
 
+@functools.cache
 def support_function(name):
     namespace = {"__name__": __name__}
     exec("\n".join(d.text for d in support.required("cpu", [name])), namespace)
@@ -53,7 +54,7 @@ def loop_over(name):
             out[i] = function(x[i], y[i])
 
     is_binary = name in (*BINARY, "logaddexp", "copysign", "fmod", "polygamma", "chain", "scipy_jv")
-    return numba.njit(binary if is_binary else unary, no_cfunc_wrapper=True)
+    return support_function("task")(binary if is_binary else unary, no_cpython_wrapper=False)
 
 
 def compiled(name, *args):

@@ -115,7 +115,10 @@ def vector_variant(scalar, lanes):
         vector, [vector, llvm_ir.VectorType(llvm_ir.IntType(1), lanes)]
     )
     variant = llvm_ir.Function(scalar.module, signature, f"{scalar.name}.x{lanes}")
-    variant.linkage = "weak_odr"  # kept, although nothing calls it yet
+    variant.linkage = "weak_odr"
+    # Nothing calls it before the loop is vectorised. This reference keeps it until then.
+    reference = llvm_ir.GlobalVariable(scalar.module, variant.type, f"{variant.name}.address")
+    reference.initializer, reference.linkage = variant, "weak_odr"
     builder, (values, mask) = llvm_ir.IRBuilder(variant.append_basic_block()), variant.args
     mask = builder.bitcast(mask, llvm_ir.IntType(lanes))
     with builder.if_then(builder.icmp_unsigned("==", mask, mask.type(0)), likely=True):
