@@ -27,15 +27,26 @@ from s2sad.library.linalg_basis import (
 
 
 @compile_time
-def _result_of(t: Trace, function: Any, *items: Value) -> Value:
+def result_of(t: Trace, function: Any, *items: Value) -> Value:
     """The named tuple that the function returns, whose class NumPy does not export."""
     return type(function(np.ones((1, 1))))(*items)
+
+
+def _in_double(function: Any, *operands: Any) -> Any:
+    """`stacked`, in the precision in which NumPy factorises whatever it is given."""
+    results, dtype = [], operands[0].dtype
+    rounds = dtype != np.float64
+    for result in stacked(function, *[np.asarray(a, np.float64) for a in operands]):
+        results.append(
+            result.astype(dtype) if rounds and np.result_type(result) != bool else result
+        )
+    return tuple(results)
 
 
 @implements(np.linalg.cholesky)
 def cholesky(a: Any, /, *, upper: Any = False) -> Any:
     a, upper = square_matrices(a), static(upper, "`upper`")
-    factor, succeeded = stacked(factors.cholesky, flipped(a) if upper else a)
+    factor, succeeded = _in_double(factors.cholesky, flipped(a) if upper else a)
     require_factorised(np.all(succeeded), "Matrix is not positive definite")
     return flipped(factor) if upper else factor
 
@@ -55,7 +66,7 @@ def shaped_like(x: Any, b: Any) -> Any:
 @implements(np.linalg.solve)
 def solve(a: Any, b: Any) -> Any:
     a, b = square_matrices(a, b), np.asarray(b)
-    x, succeeded = stacked(factors.solve, a, as_columns(b, a.dtype, a.shape[-1]))
+    x, succeeded = _in_double(factors.solve, a, as_columns(b, a.dtype, a.shape[-1]))
     require_factorised(np.all(succeeded), "Singular matrix")
     return shaped_like(x, b)
 
@@ -72,7 +83,7 @@ def det(a: Any) -> Any:
     of_one = (
         tiny.determinant if is_short(a.shape[-1], tiny.LARGEST_PIVOTED) else spectral.determinant
     )
-    return stacked(lambda one: (of_one(one),), a)[0]
+    return _in_double(lambda one: (of_one(one),), a)[0]
 
 
 def _slogdet_of_one(a: Any) -> Any:
@@ -84,17 +95,20 @@ def _slogdet_of_one(a: Any) -> Any:
 
 @implements(np.linalg.slogdet)
 def _slogdet(a: Any) -> Any:
-    return _result_of(np.linalg.slogdet, *stacked(_slogdet_of_one, square_matrices(a)))
+    return result_of(np.linalg.slogdet, *_in_double(_slogdet_of_one, square_matrices(a)))
 
 
 @implements(np.linalg.eigh)
 def eigh(a: Any, UPLO: Any = "L") -> Any:
-    a = square_matrices(a)
     if UPLO.upper() not in ("L", "U"):
         raise ValueError("UPLO argument must be 'L' or 'U'")
-    values, vectors, succeeded = stacked(lambda one: spectral.eigh(one, UPLO.upper() == "L"), a)
+    return result_of(np.linalg.eigh, *eigenpairs(square_matrices(a), UPLO.upper() == "L"))
+
+
+def eigenpairs(a: Any, lower: bool, as_scipy: bool = False) -> Any:
+    values, vectors, succeeded = stacked(lambda one: spectral.eigh(one, lower, as_scipy), a)
     require_factorised(np.all(succeeded), "Eigenvalues did not converge")
-    return _result_of(np.linalg.eigh, values, vectors)
+    return values, vectors
 
 
 @implements(np.linalg.eigvalsh)
@@ -107,7 +121,7 @@ def svd(a: Any, full_matrices: Any = True, compute_uv: Any = True) -> Any:
     full, wanted = static((full_matrices, compute_uv), "which factors are wanted")
     u, values, vh, succeeded = stacked(lambda one: spectral.svd(one, full and wanted), matrices(a))
     require_factorised(np.all(succeeded), "SVD did not converge")
-    return _result_of(np.linalg.svd, u, values, vh) if wanted else values
+    return result_of(np.linalg.svd, u, values, vh) if wanted else values
 
 
 @implements(np.linalg.svdvals)
@@ -123,7 +137,7 @@ def qr(a: Any, mode: Any = "reduced") -> Any:
     if mode not in ("reduced", "complete", "r"):
         raise ValueError("unrecognized mode of qr")
     q, r = stacked(spectral.qr, a)
-    return r if mode == "r" else _result_of(np.linalg.qr, q, r)
+    return r if mode == "r" else result_of(np.linalg.qr, q, r)
 
 
 def pseudo_inverse(a: Any, relative: Any, absolute: Any = 0) -> Any:
@@ -146,12 +160,14 @@ def lstsq(a: Any, b: Any, rcond: Any = None) -> Any:
     a, b = matrices(a, b), np.asarray(b)
     if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
         raise np.linalg.LinAlgError("Incompatible dimensions")
+    dtype, a = a.dtype, np.asarray(a, np.float64)
     inverse, rank = pseudo_inverse(a, epsilon(a) if rcond is not None and rcond < 0 else rcond)
     sides = as_columns(b, a.dtype, len(a))
     x = inverse @ sides
-    residuals = np.sum((sides - a @ x) ** 2, axis=0)
+    residuals = np.sum((sides - a @ x) ** 2, axis=0).astype(dtype)
+    x, values = np.asarray(x, dtype), np.asarray(spectral.svd(a)[1], dtype)
     count = len(residuals) * int((rank == a.shape[1]) & (len(a) > a.shape[1]))
-    return shaped_like(x, b), residuals[:count], np.int32(rank), spectral.svd(a)[1]
+    return shaped_like(x, b), residuals[:count], np.int32(rank), values
 
 
 @implements(np.polyfit)

@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 
 from s2sad.frontend.registry import implements, implements_complex
+from s2sad.frontend.scalars import operand_of
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import Value
 from s2sad.library import linalg_factors as factors
-from s2sad.library.basis import refuse, require_factorised
+from s2sad.library.basis import compile_time, refuse, require_factorised
 from s2sad.library.complex_basis import component, joined, pair
+from s2sad.library.linalg import result_of
 from s2sad.library.linalg_basis import (
     blank,
     epsilon,
@@ -18,7 +22,9 @@ from s2sad.library.linalg_basis import (
     largest,
     square_matrices,
     stacked,
+    strict_product,
 )
+from s2sad.library.linalg_spectral import over_differences
 from s2sad.library.routines import routine
 
 
@@ -56,24 +62,56 @@ def _eigenvalue_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
         other = i + 1 if imag[i] > 0 else i - 1 if imag[i] < 0 else i
         along, across = d_real[i] + d_real[other], d_imag[i] - d_imag[other]
         weighted[i] = 0.5 * (along * rows[i] + across * rows[other])
+    return (_dual_basis(rows) @ weighted,)
+
+
+def _dual_basis(rows: Any) -> Any:
+    """Nearly parallel vectors are the sign of a defective matrix, where there is no derivative."""
     inverse, regular = factors.solve(rows, identity(rows))
-    # Nearly parallel vectors are the sign of a defective matrix, where there is no derivative.
     trusted = regular & (largest(inverse) < epsilon(rows) ** (-1 / 3))
-    return (inverse @ weighted + np.where(trusted, 0, np.nan),)
+    return np.where(trusted, inverse, np.nan)
+
+
+def _real_eigenpairs_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
+    (values, _, rows, _), (d_values, _, d_rows, _) = outputs, d_outputs
+    right = 0 if d_values is None else strict_product(d_values[:, None], rows)
+    if d_rows is not None:
+        across = d_rows - np.sum(d_rows * rows, axis=1, keepdims=True) * rows
+        right = right + over_differences(rows @ across.T, values) @ rows
+    return (_dual_basis(rows) @ right,)
 
 
 _eigenpairs = routine("eigenpairs", _eigenvalue_rule)
+_real_eigenpairs = routine("eigenpairs", _real_eigenpairs_rule)
 
 
-def _eigenvalues_of_one(a: Any) -> Any:
-    real, imag, succeeded = blank(len(a), a.dtype), blank(len(a), a.dtype), blank(1, bool)
-    _eigenpairs((a,), (real, imag, blank(a.shape, a.dtype), succeeded))
-    return real, imag, succeeded[0]
+def _spectrum(a: Any, solver: Any) -> Any:
+    def of_one(one: Any) -> Any:
+        real, imag = blank(len(one), one.dtype), blank(len(one), one.dtype)
+        rows, succeeded = blank(one.shape, one.dtype), blank(1, bool)
+        solver((one,), (real, imag, rows, succeeded))
+        return real, imag, rows.T, succeeded[0]
+
+    real, imag, vectors, succeeded = stacked(of_one, square_matrices(a))
+    require_factorised(np.all(succeeded), "Eigenvalues did not converge")
+    return real, imag, vectors
+
+
+@compile_time
+def _require_real(t: Trace, holds: Value) -> None:
+    reason = "`eig` is only supported where all the eigenvalues are real"
+    t.require(operand_of(t, holds), t.refusal(reason, "Use eigvals, or eigh if it is symmetric."))
+
+
+@implements(np.linalg.eig)
+def _eig(a: Any) -> Any:
+    values, imag, vectors = _spectrum(a, _real_eigenpairs)
+    _require_real(np.all(imag == 0))
+    return result_of(np.linalg.eig, values, vectors)
 
 
 @implements(np.linalg.eigvals)
 def eigvals(a: Any) -> Any:
     """Always complex, even where NumPy sees that all are real."""
-    real, imag, succeeded = stacked(_eigenvalues_of_one, square_matrices(a))
-    require_factorised(np.all(succeeded), "Eigenvalues did not converge")
+    real, imag, _ = _spectrum(a, _eigenpairs)
     return joined(real, imag)

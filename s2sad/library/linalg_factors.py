@@ -98,12 +98,14 @@ def factored_solve(factors: Any, pivots: Any, b: Any, transposed: bool = False) 
 
 
 def solve(a: Any, b: Any) -> Any:
-    """The solution for a matrix `b`, and whether there is one."""
+    """The solution for a matrix `b`, and whether there is one. It is finite either way."""
     if is_short(len(a), LARGEST_PIVOTED):
         return tiny.solve(a, b)
     factors, pivots = pivoted(a)
     succeeded = np.all(diagonal(factors) != 0)
-    return np.where(succeeded, factored_solve(factors, pivots, b), 0), succeeded
+    for i in range(len(a)):
+        factors[i, i] = np.where(factors[i, i] == 0, 1, factors[i, i])
+    return factored_solve(factors, pivots, b), succeeded
 
 
 def _logarithm_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:

@@ -44,7 +44,7 @@ def over_gap(numerator: Any, gap: Any, least: Any) -> Any:
     return quotient + strict_product(numerator, np.where(gap == 0, np.nan, detached(gap) * 0))
 
 
-def _over_differences(numerator: Any, values: Any) -> Any:
+def over_differences(numerator: Any, values: Any) -> Any:
     """`numerator[i, j] / (values[j] - values[i])`, with a zero diagonal."""
     own = identity(numerator) == 1
     gaps = np.where(own, 1 + 2 * largest(values), values - values[:, None])
@@ -55,19 +55,20 @@ def _eigh_rule(inputs: Any, outputs: Any, d_outputs: Any) -> Any:
     (values, rows, _), (d_values, d_rows, _) = outputs, d_outputs
     right = 0 if d_values is None else strict_product(d_values[:, None], rows)
     if d_rows is not None:
-        right = right + _over_differences(rows @ d_rows.T, values) @ rows
+        right = right + over_differences(rows @ d_rows.T, values) @ rows
     full = rows.T @ right
     folded = halved_lower(full + full.T)
     return folded if inputs[1] else folded.T, None
 
 
 _eigh = routine("symmetric_eigenpairs", _eigh_rule)
+_eigh_as_scipy = routine("symmetric_eigenpairs_by_twisting", _eigh_rule)
 
 
-def eigh(a: Any, lower: bool) -> Any:
+def eigh(a: Any, lower: bool, as_scipy: bool = False) -> Any:
     """Values and vectors, from one triangle, and whether they were found."""
     values, rows, succeeded = blank(len(a), a.dtype), blank(a.shape, a.dtype), blank(1, bool)
-    _eigh((a, lower), (values, rows, succeeded))
+    (_eigh_as_scipy if as_scipy else _eigh)((a, lower), (values, rows, succeeded))
     return values, rows.T, succeeded[0]
 
 
@@ -85,7 +86,7 @@ def _turning(vectors: Any, d_vectors: Any, values: Any) -> Any:
     k = len(values)
     along = vectors[:, :k].T @ d_vectors[:, :k]
     own, least = identity(along) == 1, resolution(values)
-    apart = _over_differences(along, values)
+    apart = over_differences(along, values)
     sums = np.where(own, 1 + 2 * largest(values), values + values[:, None])
     together = np.where(own, 0, over_gap(along, sums, least))
     return 0.5 * (apart + apart.T + together - together.T)

@@ -8,9 +8,7 @@ import numpy as np
 import scipy.linalg
 
 from s2sad.frontend.registry import implements, implements_complex
-from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Value
 from s2sad.library import linalg
 from s2sad.library import linalg_factors as factors
 from s2sad.library import linalg_functions as functions
@@ -27,6 +25,7 @@ from s2sad.library.linalg import as_columns, shaped_like
 from s2sad.library.linalg_basis import (
     decided,
     diagonal,
+    epsilon,
     flipped,
     identity,
     mirrored,
@@ -37,22 +36,23 @@ from s2sad.library.linalg_basis import (
 from s2sad.library.linalg_complex import eigvals, through_real_matrix
 from s2sad.library.linalg_norms import norm
 
+_NOT_FINITE = "array must not contain infs or NaNs"
 _TRANSPOSES = {0: False, 1: True, 2: True, "N": False, "T": True, "C": True}
 
 
 @compile_time
-def _require_value(t: Trace, holds: Value, message: str) -> None:
-    """A `try` that catches ValueError also catches LinAlgError, which compiled code can handle."""
-    if any(issubclass(ValueError, caught) for caught, _ in t.handlers):
-        t.call(require_factorised, holds, message)
-    else:
-        t.require(operand_of(t, holds), ValueError(message))
+def _is_caught(t: Trace, error: type) -> bool:
+    """If so, the program goes on after a failure, and has to stay finite."""
+    return any(issubclass(error, caught) for caught, _ in t.handlers)
 
 
 def _checked(a: Any, check_finite: Any, *others: Any) -> Any:
     a = np.asarray(a, floating(a, *others))
-    if check_finite:
-        _require_value(np.all(np.isfinite(a)), "array must not contain infs or NaNs")
+    if check_finite and _is_caught(ValueError):  # which LinAlgError is a kind of
+        require_factorised(np.all(np.isfinite(a)), _NOT_FINITE)
+        return np.where(np.isfinite(a), a, 0)
+    if check_finite and not np.all(np.isfinite(a)):
+        raise ValueError(_NOT_FINITE)
     return a
 
 
@@ -90,9 +90,12 @@ def _solve_triangular(
     trans, lower, unit = static((trans, lower, unit_diagonal), "the form of the system")
     a, sides = _system(a, b, check_finite)
     form = bool(lower), _TRANSPOSES[trans], bool(unit)
-    x = _each(lambda one, side: factors.triangular_solve(one, side, *form), a, sides)
     if not unit:
-        require_factorised(np.all(_each(diagonal, a) != 0), "singular matrix")
+        regular = np.all(_each(diagonal, a) != 0)
+        require_factorised(regular, "singular matrix")
+        if _is_caught(np.linalg.LinAlgError):
+            a = np.where(regular, a, identity(a))
+    x = _each(lambda one, side: factors.triangular_solve(one, side, *form), a, sides)
     return shaped_like(x, np.asarray(b))
 
 
@@ -288,15 +291,15 @@ def _eigh(
     check_finite: Any = True,
     subset_by_index: Any = None,
 ) -> Any:
-    """The sign of each vector may differ from SciPy's, whose own drivers do not agree on it."""
-    a = _symmetric(_square(a, check_finite), lower)
+    """With a subset, SciPy changes algorithm, and may give a vector the other sign."""
+    a, lower = _square(a, check_finite), bool(static(lower, "`lower`"))
     if b is None:
-        values, vectors = linalg.eigh(a)
+        values, vectors = linalg.eigenpairs(a, lower, as_scipy=True)
     else:
         factor = linalg.cholesky(_symmetric(_square(b, check_finite), lower))
-        half = _solve_triangular(factor, a, lower=True, check_finite=False)
+        half = _solve_triangular(factor, _symmetric(a, lower), lower=True, check_finite=False)
         reduced = _solve_triangular(factor, flipped(half), lower=True, check_finite=False)
-        values, vectors = linalg.eigh(reduced)
+        values, vectors = linalg.eigenpairs(reduced, lower)
         vectors = _solve_triangular(factor, vectors, "T", True, check_finite=False)
     if subset_by_index is not None:
         first, last = subset_by_index
@@ -368,7 +371,7 @@ def _lstsq(
     check_finite: Any = True,
 ) -> Any:
     a, b = _checked(a, check_finite, b), _checked(b, check_finite)
-    x, residuals, rank, values = linalg.lstsq(a, b, -1 if cond is None else cond)
+    x, residuals, rank, values = linalg.lstsq(a, b, epsilon(a) if cond is None else cond)
     return x, np.sum(residuals) if b.ndim == 1 else residuals, rank, values
 
 

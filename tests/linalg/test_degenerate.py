@@ -136,7 +136,7 @@ def test_distance_of_a_point_to_itself_leaves_the_hessian_finite():
 
 
 @pytest.mark.parametrize("n", [2, 10])
-@pytest.mark.parametrize("factorise", [la.cholesky, la.inv, sl.cholesky])
+@pytest.mark.parametrize("factorise", [la.cholesky, la.inv, lambda a: sl.solve_triangular(a, a)])
 def test_a_failure_can_be_caught(factorise, n):
     def function(a):
         try:

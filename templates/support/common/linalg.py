@@ -26,6 +26,7 @@ lapack_laset = fortran("lapack", "laset")
 lapack_orgqr = fortran("lapack", "orgqr")
 lapack_potrf = fortran("lapack", "potrf")
 lapack_syevd = fortran("lapack", "syevd")
+lapack_syevr = fortran("lapack", "syevr")
 lapack_trsyl = fortran("lapack", "trsyl")
 
 
@@ -169,6 +170,21 @@ def symmetric_eigenpairs(a, lower, values, rows, succeeded):
     work, integers = np.empty(size, a.dtype), np.empty(count, np.int32)
     triangle = FLAG_L if lower else FLAG_U
     succeeded[0] = lapack_syevd(FLAG_V, triangle, n, rows, values, work, size, integers, count) == 0
+
+
+@task
+def symmetric_eigenpairs_by_twisting(a, lower, values, rows, succeeded):
+    """SciPy's choice of algorithm, which gives the vectors other signs than NumPy's."""
+    n = len(a)
+    copied, size, count = np.empty((n, n), a.dtype), 70 * n + 1, 10 * n + 1
+    copy_transposed(a, copied)
+    work, integers = np.empty(size, a.dtype), np.empty(count, np.int32)
+    triangle, supports = FLAG_L if lower else FLAG_U, np.empty(2 * n + 2, np.int32)
+    info = lapack_syevr(
+        FLAG_V, FLAG_A, triangle, n, copied, 0.0, 0.0, 0, 0, 0.0, 0,
+        values, rows, supports, work, size, integers, count,
+    )  # fmt: skip
+    succeeded[0] = info == 0
 
 
 @task
