@@ -38,7 +38,7 @@ def _in_double(function: Any, *operands: Any) -> Any:
     rounds = dtype != np.float64
     for result in stacked(function, *[np.asarray(a, np.float64) for a in operands]):
         results.append(
-            result.astype(dtype) if rounds and np.result_type(result) != bool else result
+            result.astype(dtype) if rounds and np.result_type(result).kind == "f" else result
         )
     return tuple(results)
 

@@ -30,14 +30,35 @@ from s2sad.library.routines import routine
 
 def through_real_matrix(function: Any, a: Any) -> Any:
     """A function that is a power series with real coefficients, applied to complex matrices."""
-    real, imag = component(np.asarray(a), False), component(np.asarray(a), True)
-    n, result = real.shape[-1], function(_as_real(real, imag))
+    n, result = np.shape(a)[-1], function(_as_real(*_parts(a)))
     return pair(result[..., :n, :n], result[..., n:, :n])
 
 
+def _parts(a: Any) -> Any:
+    return component(np.asarray(a), False), component(np.asarray(a), True)
+
+
 def _as_real(real: Any, imag: Any) -> Any:
+    """The real matrix that acts on stacked parts as the complex one acts on vectors."""
     rows = np.concatenate((real, -imag), -1), np.concatenate((imag, real), -1)
     return np.concatenate(rows, -2)
+
+
+@implements_complex(np.linalg.solve)
+def _solve(a: Any, b: Any) -> Any:
+    n, is_vector = np.shape(a)[-1], np.ndim(b) == 1
+    x = np.linalg.solve(_as_real(*_parts(a)), np.concatenate(_parts(b), -1 if is_vector else -2))
+    return pair(x[..., :n], x[..., n:]) if is_vector else pair(x[..., :n, :], x[..., n:, :])
+
+
+@implements_complex(np.linalg.inv)
+def _inv(a: Any) -> Any:
+    return _solve(a, identity(np.asarray(a).real))
+
+
+@implements_complex(np.linalg.matrix_power)
+def _matrix_power(a: Any, n: Any) -> Any:
+    return through_real_matrix(lambda real: np.linalg.matrix_power(real, n), a)
 
 
 @implements_complex(np.linalg.eigvalsh)

@@ -10,7 +10,7 @@ from s2sad.frontend import arrays, views
 from s2sad.frontend.registry import implements, method
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value
-from s2sad.library.axes import into
+from s2sad.library.axes import flattened, into
 from s2sad.library.basis import compile_time, static
 from s2sad.library.linalg_basis import unrolled
 from s2sad.library.linalg_contraction import Factor, Labels, contract, extents_of
@@ -79,12 +79,12 @@ def _tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
 @implements(np.vdot)
 def _vdot(a: Any, b: Any, /) -> Any:
-    return np.conjugate(np.ravel(a)) @ np.ravel(b)
+    return flattened(a) @ flattened(b)
 
 
 @implements(np.vecdot, np.linalg.vecdot)
 def _vecdot(x1: Any, x2: Any, /, *, axis: Any = -1) -> Any:
-    a, b = np.moveaxis(np.conjugate(x1), axis, -1), np.moveaxis(x2, axis, -1)
+    a, b = np.moveaxis(x1, axis, -1), np.moveaxis(x2, axis, -1)
     return (a[..., None, :] @ b[..., None])[..., 0, 0][()]
 
 
@@ -93,7 +93,7 @@ def _matvec(x1: Any, x2: Any, /) -> Any:
 
 
 def _vecmat(x1: Any, x2: Any, /) -> Any:
-    return (np.conjugate(x1)[..., None, :] @ np.asarray(x2)[..., :, :])[..., 0, :]
+    return (np.asarray(x1)[..., None, :] @ np.asarray(x2)[..., :, :])[..., 0, :]
 
 
 if hasattr(np, "matvec"):  # from NumPy 2.2
@@ -103,7 +103,7 @@ if hasattr(np, "matvec"):  # from NumPy 2.2
 
 @implements(np.outer, np.linalg.outer)
 def _outer(a: Any, b: Any, out: Any = None) -> Any:
-    return into(out, np.ravel(a)[:, None] * np.ravel(b))
+    return into(out, flattened(a)[:, None] * flattened(b))
 
 
 @implements(np.kron)
@@ -112,7 +112,7 @@ def _kron(a: Any, b: Any) -> Any:
     ndim = max(a.ndim, b.ndim)
     a, b = a[(None,) * (ndim - a.ndim) + (...,)], b[(None,) * (ndim - b.ndim) + (...,)]
     spread = a[(slice(None), None) * ndim] * b[(None, slice(None)) * ndim]
-    return np.reshape(spread, [a.shape[k] * b.shape[k] for k in unrolled(ndim)])
+    return np.reshape(flattened(spread), [a.shape[k] * b.shape[k] for k in unrolled(ndim)])
 
 
 @implements(np.cross, np.linalg.cross)

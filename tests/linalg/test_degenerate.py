@@ -149,3 +149,19 @@ def test_a_failure_can_be_caught(factorise, n):
     value, (gradient,) = derivative(np.zeros((n, n)))
     assert value == 0
     assert_close(gradient, np.ones((n, n)), 1e-12)
+
+
+@pytest.mark.parametrize("lower", [True, False])
+def test_eigenvectors_have_the_signs_that_scipy_gives(lower):
+    def function(a, b):
+        return np.sum(a), (sl.eigh(a, lower=lower)[1], sl.eigh(a, b, lower=lower)[1])
+
+    a, b = example(10)[::-1], example(10)
+    _, found = s2sad.differentiate(function, has_aux=True, target="python")(a, b)
+    assert_close(found, function(a, b)[1], 1e-9)
+
+
+def test_eig_refuses_complex_eigenvalues():
+    gradient = s2sad.differentiate(lambda a: la.eig(a)[0][0], target="python")
+    with pytest.raises(s2sad.S2sadError, match="all the eigenvalues are real"):
+        gradient(np.array([[0.0, 1], [-1, 0]]))

@@ -41,7 +41,16 @@ def test_wrong_length():
         )
 
 
-def test_entries_that_depend_on_the_input_are_refused():
-    derivative = s2sad.differentiate(lambda s, a: np.sum(s * a @ X), target="python")
+@pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix])
+def test_differentiated_multiples(kind):
+    def function(s, a, b):
+        mixed = b - s[0] * a + (a / s[1] - 2 * b) * 0.5
+        return np.sum(np.sin(mixed @ X)) + np.sum(s[1] * a @ X) + np.sum(X[:10, 0] @ -mixed)
+
+    assert_gradient(function, np.array([0.5, 2.0]), kind(DENSE), kind(DENSE**2))
+
+
+def test_other_entries_that_depend_on_the_input_are_refused():
+    derivative = s2sad.differentiate(lambda s, a: np.sum((a * s) @ X), target="python")
     with pytest.raises(s2sad.S2sadError):
-        derivative(2.0, sparse.csr_array(DENSE))
+        derivative(X[:, 0], sparse.csr_array(DENSE))

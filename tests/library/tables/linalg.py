@@ -87,7 +87,6 @@ ROWS = [
     row(lambda a, b: la.eigvalsh(a + 1j * b), spread("n n"), real("n n", -0.2, 0.2)),
     row(spectral_radius, real("n n")),
     row(la.eig, spread("n n"), single=False),
-    row(lambda a, b: (*sl.eigh(a), *sl.eigh(a, b)), spread("n n"), definite("n n")),
     row(la.svd, spread("n n")),
     row(la.svd, spread("k m n"), full_matrices=False),
     row(la.svd, spread("n m"), full_matrices=False),
