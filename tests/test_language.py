@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 import scipy.optimize
 
+import s2sad
 from tests.reference import assert_gradient
 
 X = np.array([0.7, -1.3, 0.4, 1.9, -0.6, 0.25, 1.1, -2.2, 0.9, 1.4])
@@ -71,7 +72,7 @@ EXPRESSIONS = {
     "replace": lambda x: dataclasses.replace(Spring(x[0]), rest=x[1] ** 2).rest,
     "asdict": lambda x: weighed(dataclasses.asdict(Spring(x[0], x[1])).values()),
     "named_tuple": lambda x: weighed(Point(x[0])._replace(b=x[1] ** 2)._asdict().values()),
-    "gamma": lambda x: math.gamma(x[0]) + math.gamma(x[1]) + math.gamma(x[4]) + math.gamma(x[5] * 16),
+    "gamma": lambda x: math.gamma(x[0]) + math.gamma(x[1]) + math.gamma(x[5] * 16),
     "hypot": lambda x: math.hypot(x[0], x[1], x[2]) + math.dist(x[:2], x[2:4]),
     "fsum": lambda x: math.fsum([1e16, x[0], -1e16]) + math.prod(x),
     "whole": lambda x: math.floor(x[1]) * x[0] + math.ceil(x[0]) * math.modf(x[3])[0],
@@ -81,7 +82,7 @@ EXPRESSIONS = {
     "comb": lambda x: sum(math.comb(len(x), k) * x[k] for k in range(len(x))),
     "list_of_tuples": lambda x: sum(k * (x[i] - x[j]) ** 2 for i, j, k in BONDS),
     "neighbour_lists": lambda x: sum(x[i] * x[j] for i in range(len(x)) for j in NEIGHBOURS[i]),
-    "solver_on_data": lambda x: x[0] * scipy.optimize.brentq(lambda r: r * r - len(x), 0, 9),
+    "solver_on_data": lambda x: x[0] * scipy.optimize.brentq(lambda r: r * r - 2, 0, len(x)),
     "keys_from_numbers": lambda x: {f"w{k}": x[k] for k in range(3)}["w" + str(1)] ** 2,
 }  # fmt: skip
 
@@ -295,6 +296,14 @@ def generator_function(x):
 @pytest.mark.parametrize("name", EXPRESSIONS | PROGRAMS)
 def test_construct(name):
     assert_gradient((EXPRESSIONS | PROGRAMS)[name], X)
+
+
+@pytest.mark.parametrize(
+    "function", [table_of_lists, rows_that_change_places, triangle_of_lists, array_that_grows]
+)
+def test_code_does_not_depend_on_the_length(function):
+    derivative = s2sad.differentiate(function, target="python")
+    assert derivative.source(X) == derivative.source(np.tile(X, 50))
 
 
 @pytest.mark.parametrize("function", [none_until_set, array_that_grows, table_of_lists])

@@ -96,11 +96,10 @@ def test_compiled():
 
 def test_single_precision_stays_single():
     def loss(x):
-        z = np.sqrt(1j * x) / (x + 2j)
-        assert z.dtype == np.complex64
-        return np.sum(z.real)
+        return np.sum((np.sqrt(1j * x) / (x + 2j)).real)
 
-    assert_gradient(loss, X.astype(np.float32))
+    single = X.astype(np.float32)
+    assert assert_gradient(loss, single)(single)[0].dtype == np.float32
 
 
 @pytest.mark.parametrize(

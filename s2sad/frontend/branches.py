@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from s2sad.errors import UnsupportedError
-from s2sad.frontend.host import Blocked, Recipe
+from s2sad.frontend.host import Blocked, Recipe, ancestry
 from s2sad.frontend.layouts import (
     Fixed,
     Growing,
@@ -90,7 +90,12 @@ def in_each_case(t: Trace, site: Site, slots: list[Slot], action: Arm) -> None:
 
     def case(value: Value) -> None:
         t.memory.write(slot, value, slot.since)
-        in_each_case(t, site, slots, action)
+        try:
+            in_each_case(t, site, slots, action)
+        except UnsupportedError as refusal:
+            if value is not None:
+                raise
+            t.fail(refusal)  # only if the variable really is still None
 
     t.memory.read(slot)
     arms = (lambda: case(both.value), lambda: case(both.otherwise))
@@ -141,6 +146,7 @@ class _Branch:
     def __init__(self, t: Trace, site: Site, condition: Operand) -> None:
         self.t, self.site, self.condition = t, site, condition
         self.around, self.location, self.serial = t.b.scope, t.b.location, next_serial()
+        self.in_loop = t.peeling > 0 or any(is_loop for _, is_loop in t.open_sites)
 
     def _follow(self, arm: Arm, holds: bool) -> _Path | None:
         """None if the arm always raises, in which case the condition has been checked."""
@@ -203,7 +209,9 @@ class _Branch:
         try:
             return join(t, Fixed(a), Fixed(b), slot.holds_list)
         except Mismatch:
-            if isinstance(t.recipes.of(number(self.condition)), Recipe) or not slot.is_variable:
+            recipe = t.recipes.of(number(self.condition))
+            steady = isinstance(recipe, Recipe) and not any(r.active for r in ancestry(recipe))
+            if (steady and not self.in_loop) or not slot.is_variable:
                 raise
         try:
             return join(t, Fixed(a), Fixed(b), grows=True)

@@ -181,13 +181,19 @@ class _Invocation:
             raise self.refusal
 
 
-def call_back(t: Trace, name: str, call: Parcel, result: Layout | None = None) -> Value:
+def call_back(
+    t: Trace,
+    name: str,
+    call: Parcel,
+    result: Layout | None = None,
+    refusal: UnsupportedError | None = None,
+) -> Value:
     """Emits a call from `parcel_of_call`. Its result must fit the layout, or is ignored if None."""
     mismatch = t.refusal(
         f"`{name}` runs as Python here, and the type or shape of its result is not predictable",
         "Call it before the loop or the branch, or write it with supported functions.",
     )
-    no_derivative = t.refusal(
+    no_derivative = refusal or t.refusal(
         f"`{name}` is not supported on differentiated values",
         "Write it with supported functions, or give it a rule with s2sad.custom_vjp.",
     )

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from s2sad.frontend import iteration, outside, rows
+from s2sad.frontend import heaps, iteration, outside, rows
 from s2sad.frontend.host import Blocked, is_argument
-from s2sad.frontend.layouts import Fixed, Mismatch, as_table, join
+from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Number, as_table, item_layout, join
 from s2sad.frontend.positions import checked_index, slice_range
 from s2sad.frontend.registry import intrinsic, method
 from s2sad.frontend.scalars import index_of
@@ -28,7 +28,7 @@ State = Rows | tuple[Value, ...]
 
 
 def new_list(t: Trace, state: State = ()) -> List:
-    return List(t.memory.slot(state))
+    return List(t.memory.slot(state), site=t.b.location)
 
 
 def new_dict(t: Trace, state: dict[Any, Value]) -> Dict:
@@ -41,7 +41,39 @@ def state_of(t: Trace, container: Value) -> Any:
 
 def change(t: Trace, container: Mutable, state: Any) -> None:
     _allow_change(t, container)
-    t.memory.write(container.state, state)
+    if (handle := heaps.handle_of(container)) is None:
+        t.memory.write(container.state, state)
+    elif isinstance(state, Rows) and state.columns == (handle.heap.items,):
+        handle.store(state)
+    else:
+        _fill(t, handle, None, state)
+
+
+def _fit(t: Trace, handle: heaps.Handle, more: State) -> None:
+    """Sees to it that the heap's type of number holds these items too."""
+    item = _common_item(t, Rows(handle.heap.item, (), 0, 0), more)
+    if not isinstance(item, Number):
+        t.refuse("a row of numbers gets an item that is not a number", "Give all one type.")
+    if item != handle.heap.item:
+        heaps.request(t, handle.sites, item)
+
+
+def _fill(t: Trace, handle: heaps.Handle, kept: Rows | None, more: State) -> None:
+    _fit(t, handle, more)
+    state = handle.with_room(kept, rows.length_of(more))
+    rows.put_all(t, state, state.length, more)
+    handle.store(replace(state, length=state.length + rows.length_of(more)))
+
+
+def _nest(t: Trace, items: State) -> None:
+    """Moves the lists among the items to a heap, where an earlier attempt found a need to."""
+    for inner in items if isinstance(items, tuple) else ():
+        if isinstance(inner, List) and inner.site in t.hints.in_heaps and not inner.state.storage:
+            if t.memory.is_local(inner.state) and not inner.merged_at and item_layout(t, inner):
+                heap = heaps.heap_for(t, t.hints.in_heaps[inner.site])
+                handle = heaps.new_handle(t, heap, frozenset([inner.site]))
+                _fill(t, handle, None, state_of(t, inner))
+                inner.state = handle.slot()
 
 
 def _allow_change(t: Trace, container: Mutable) -> None:
@@ -64,17 +96,21 @@ def _allow_change(t: Trace, container: Mutable) -> None:
     t.changed_containers.add(container)
 
 
-def _as_rows(t: Trace, state: State, more: State = ()) -> Rows:
-    """The state as rows that can also hold the items of `more`."""
+def _common_item(t: Trace, state: State, more: State) -> Layout | None:
     try:
         ours = as_table(t, Fixed(state))
-        item = as_table(t, join(t, ours, as_table(t, Fixed(more)), is_list=True)).item
+        return as_table(t, join(t, ours, as_table(t, Fixed(more)), is_list=True)).item
     except Mismatch as problem:
         refusal = t.refusal(
             f"the items of this list differ in type ({problem})",
             "Give them all one type and shape.",
         )
         t.make_static(t.open_sites[-1][0] if t.open_sites else None, refusal)
+
+
+def _as_rows(t: Trace, state: State, more: State = ()) -> Rows:
+    """The state as rows that can also hold the items of `more`."""
+    item = _common_item(t, state, more)
     return (
         state if isinstance(state, Rows) and state.item == item else rows.converted(t, state, item)
     )
@@ -82,6 +118,16 @@ def _as_rows(t: Trace, state: State, more: State = ()) -> Rows:
 
 def _is_plain(state: State) -> bool:
     return isinstance(state, Rows) or all(map(iteration.is_plain, state))
+
+
+def _is_table(t: Trace, state: Any) -> bool:
+    """Whether all items are lists of numbers that are in a heap, or may yet be moved to one."""
+
+    def is_row(item: Value) -> bool:
+        movable = getattr(item, "site", None) and item.site not in t.hints.in_heaps
+        return bool(heaps.handle_of(item) or (movable and item_layout(t, item)))
+
+    return all(map(is_row, state))
 
 
 def _sliced(t: Trace, state: State, part: slice) -> State:
@@ -101,9 +147,13 @@ def _sliced(t: Trace, state: State, part: slice) -> State:
 
 def _position(t: Trace, container: Value, key: Value, item: State = ()) -> tuple[State, Index]:
     """Items that are not all numbers need a static position. Numbers move into rows instead."""
-    state = state_of(t, container)
-    from_data = t.recipes.of(key) == Blocked()  # no unrolling would make it a constant
-    dynamic = from_data or _is_plain(state)
+    _nest(t, item)
+    if handle := heaps.handle_of(container):
+        _fit(t, handle, item)
+    state, recipe = state_of(t, container), t.recipes.of(key)
+    dynamic = _is_plain(state) or recipe == Blocked()  # no unrolling would make that a constant
+    if not dynamic and isinstance(recipe, Blocked):
+        dynamic = _is_table(t, state)
     index = index_of(t, key if dynamic else t.static(key, "this index into a list"))
     if isinstance(state, Rows) or not is_constant(index):
         old, state = state, _as_rows(t, state, item)
@@ -163,7 +213,7 @@ def repeated(t: Trace, container: Value, times: Value) -> Value:
     state, count = state_of(t, container), index_of(t, times)
     if (
         isinstance(container, List)
-        and _is_plain(state)
+        and (_is_plain(state) or (not is_constant(count) and _is_table(t, state)))
         and not (is_constant(count) and count <= 64)
     ):
         source = _as_rows(t, state)
@@ -217,7 +267,11 @@ def trim(t: Trace, items: List, end: int) -> None:
 
 
 def _extend(t: Trace, items: List, more: State) -> None:
+    _nest(t, more)
     state = state_of(t, items)
+    if handle := heaps.handle_of(items):
+        _fill(t, handle, state, more)
+        return
     if isinstance(state, tuple) and isinstance(more, tuple):
         change(t, items, state + more)
         return

@@ -19,8 +19,9 @@ import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
+from s2sad.frontend.heaps import Heap
 from s2sad.frontend.host import Outside, Recipe, is_argument
-from s2sad.frontend.layouts import Group, Layout, Number
+from s2sad.frontend.layouts import Group, Layout, Number, Reference
 from s2sad.frontend.memory import Deferred, Slot
 from s2sad.frontend.source import source_of
 from s2sad.frontend.trace import Trace
@@ -205,12 +206,14 @@ def _items(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> tup
 
 
 def _list_state(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Any:
-    """A long list of numbers, or of tuples of them, becomes columns of any length."""
+    """A long list of numbers, or of tuples or lists of them, becomes columns of any length."""
     form = _form(example)
     if form is None:
         return _items(t, recipe, name, example, label)
     t.host.guard(f"{t.host.names.constant(_form)}({name}) == {t.host.names.constant(form)}")
     kind, *fields = form
+    if kind is list:
+        return _ragged(t, recipe, fields[0], label)
     columns = [
         lift(t, part(recipe, f"np.array([item[{k}] for item in {{0}}])"), f"{label}_{k}")
         for k in range(len(fields))
@@ -223,6 +226,19 @@ def _list_state(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -
     return Rows(item, tuple(column.buffer for column in columns), 0, columns[0].shape[0])
 
 
+def _ragged(t: Trace, recipe: Recipe, kind: type, label: str) -> Rows:
+    lengths = part(recipe, "np.array([len(row) for row in {0}])")
+    recipes = {
+        "items": part(recipe, "np.array([item for row in {0} for item in row])"),
+        "starts": part(lengths, "np.cumsum({0}) - {0}"),
+        "lengths": lengths,
+        "rows": part(recipe, "np.arange(len({0}))"),
+    }
+    items, starts, sizes, rows = (lift(t, r, f"{label}_{n}").buffer for n, r in recipes.items())
+    heap = Heap(Number(items.dtype, not issubclass(kind, np.generic)), items, starts, sizes)
+    return Rows(Reference(heap, frozenset()), (rows,), 0, rows.shape[0])
+
+
 def _form(items: Any) -> tuple[type, ...] | None:
     """The one type of the items of a long list, followed by those of their fields."""
     kinds = set(map(type, items))
@@ -233,6 +249,9 @@ def _form(items: Any) -> tuple[type, ...] | None:
         return (int,) if -(2**62) < min(items) and max(items) < 2**62 else None
     if kind in (float, bool, np.float64, np.float32, np.int64):
         return (kind,)
+    if kind is list and len(set(map(id, items))) == len(items):
+        inner = _form([item for row in items for item in row])
+        return (list, *inner) if inner and len(inner) == 1 else None
     if (kind is tuple or hasattr(kind, "_make")) and len(set(map(len, items))) == 1:
         fields = [_form(field) for field in zip(*items, strict=True)]
         if fields and all(field and len(field) == 1 for field in fields):

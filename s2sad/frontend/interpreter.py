@@ -13,7 +13,7 @@ from s2sad.frontend import containers, objects, operators, registry, texts, ufun
 from s2sad.frontend.host import Blocked, Host
 from s2sad.frontend.inputs import is_library_object, static_function
 from s2sad.frontend.layouts import holds_complex
-from s2sad.frontend.opaque import call_opaque, is_pure, name_of, run_on_host
+from s2sad.frontend.opaque import call_opaque, is_pure, name_of, run_as_callback, run_on_host
 from s2sad.frontend.source import FunctionNode
 from s2sad.frontend.statements import Statements
 from s2sad.frontend.trace import Hints, Retry, Trace
@@ -142,15 +142,16 @@ class Interpreter(Trace):
         try:
             self._check_arguments(function, definition, args, keywords)
             result = self.call(definition, *args, **keywords)
-        except UnsupportedError:
+        except UnsupportedError as refusal:
             self.b.location = location
-            if (
-                not ours
-                and self.host.effects == effects
-                and (found := run_on_host(self, function, args, keywords))
-            ):
-                return found[0]
-            raise
+            if ours or self.host.effects != effects:
+                raise
+            found = run_on_host(self, function, args, keywords)
+            if not found and self.open_sites:
+                found = run_as_callback(self, function, args, keywords, refusal)
+            if not found:
+                raise
+            return found[0]
         if ours or not is_pure(self, function):
             return result
         return self.recipes.remember(result, lambda: self.recipes.of_call(function, args, keywords))

@@ -137,8 +137,8 @@ def _of_list(t: Trace, items: List) -> Sequence:
         now = t.memory.read(items.state)
         if found and same(now, state):
             return found.item(i)
-        if rows.length_of(now) != rows.length_of(state):
-            t.refuse("this list changes length while a loop runs over it", "Loop over a copy.")
+        changed = t.refusal("this list changes length during a loop over it", "Loop over a copy.")
+        t.require(t.b.let("eq", rows.length_of(now), rows.length_of(state)), changed)
         if isinstance(now, Rows):
             return rows.get(t, now, i)
         return now[t.static(number(i), "the position in this list")]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from s2sad.frontend.heaps import Handle, Heap, handle_of, request
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     UNBOUND,
@@ -28,12 +29,13 @@ from s2sad.frontend.values import (
     is_number,
     is_static,
     is_weak,
+    number,
     number_dtype,
     python_type,
     remake_tuple,
 )
 from s2sad.ir.nodes import Buffer
-from s2sad.ir.operands import DType, Operand, substitute, variables
+from s2sad.ir.operands import INT, DType, Operand, substitute, variables
 
 
 class Mismatch(Exception):  # noqa: N818
@@ -94,6 +96,14 @@ class Optional:
 
 
 @dataclass(frozen=True)
+class Reference:
+    """A list in a heap."""
+
+    heap: Heap
+    sites: frozenset[Site]
+
+
+@dataclass(frozen=True)
 class Rounded:
     """An integer that may outgrow 64 bits."""
 
@@ -108,7 +118,7 @@ class Growing:
     row: Shape
 
 
-Layout = Fixed | Number | Grid | Group | Table | Optional | Rounded | Growing
+Layout = Fixed | Number | Grid | Group | Table | Optional | Rounded | Growing | Reference
 
 
 def same(first: Value, second: Value) -> bool:
@@ -147,6 +157,8 @@ def _opened(t: Trace, layout: Layout) -> Layout:
         return Table(value.item, value.columns)
     if isinstance(value, Perhaps):
         return Optional(Fixed(value.value), Fixed(value.otherwise))
+    if handle := handle_of(value):
+        return Reference(handle.heap, handle.sites)
     if isinstance(value, Huge):
         return Rounded(value.sites)
     if isinstance(value, (tuple, dict, Mutable)):
@@ -172,6 +184,23 @@ def general(t: Trace, layout: Layout) -> Layout:
     return layout
 
 
+def item_layout(t: Trace, items: Value) -> Number | None:
+    """The layout of the items, if they are in a list and are all numbers."""
+    if not isinstance(items, List):
+        return None
+    state = t.memory.read(items.state)
+    if isinstance(state, tuple) and not all(map(is_number, state)):
+        return None
+    item = as_table(t, Fixed(state)).item or Number(INT, True)
+    return item if isinstance(item, Number) else None
+
+
+def _consider_heap(t: Trace, items: List) -> None:
+    """A list of numbers that is about to be an item of rows has to be in a heap."""
+    if items.site and items.site not in t.hints.in_heaps and (item := item_layout(t, items)):
+        request(t, frozenset([items.site]), item)
+
+
 def as_table(t: Trace, layout: Layout) -> Table:
     layout = _opened(t, layout)
     if isinstance(layout, Table):
@@ -179,6 +208,8 @@ def as_table(t: Trace, layout: Layout) -> Table:
     assert isinstance(layout, Group)
     item = None
     for member in layout.members:
+        if isinstance(member, Fixed) and isinstance(member.value, List):
+            _consider_heap(t, member.value)
         item = general(t, member if item is None else join(t, item, member))
     return Table(item, None)
 
@@ -243,6 +274,11 @@ def join(
         return _join_optional(t, a, second)
     if isinstance(b, Optional):
         return _join_optional(t, b, first)
+    if isinstance(a, Reference) and isinstance(b, Reference):
+        if a.heap is b.heap:
+            return Reference(a.heap, a.sites | b.sites)
+        if a.heap.item != b.heap.item and a.sites and b.sites:
+            request(t, a.sites | b.sites, join(t, a.heap.item, b.heap.item))
     for huge, other in ((a, b), (b, a)):
         if isinstance(huge, Rounded) and isinstance(other, (Rounded, Number)):
             if isinstance(other, Number) and not (other.weak and other.dtype.kind == "i"):
@@ -325,6 +361,8 @@ def _has_complex(layout: Layout) -> bool:
 def leaves_of(layout: Layout) -> Iterator[Number | Grid]:
     if isinstance(layout, (Number, Grid)):
         yield layout
+    elif isinstance(layout, Reference):
+        yield Number(INT, True)
     elif isinstance(layout, Group):
         for member in layout.members:
             yield from leaves_of(member)
@@ -334,6 +372,8 @@ def flatten(t: Trace, layout: Layout, value: Value, site: Site | None) -> Iterat
     """The numbers and arrays of a value, in the order of `leaves_of`."""
     if isinstance(layout, (Number, Grid)):
         yield value
+    elif isinstance(layout, Reference):
+        yield number(value.state.storage.position)
     elif isinstance(layout, Group):
         for member, inner in zip(layout.members, copied_members(t, value, site), strict=True):
             yield from flatten(t, member, inner, site)
@@ -342,6 +382,8 @@ def flatten(t: Trace, layout: Layout, value: Value, site: Site | None) -> Iterat
 def unflatten(t: Trace, layout: Layout, leaves: Iterator[Value], site: Site | None) -> Value:
     if isinstance(layout, Group):
         return regroup(t, layout, [unflatten(t, m, leaves, site) for m in layout.members], site)
+    if isinstance(layout, Reference):
+        return List(Handle(t, layout.heap, next(leaves).operand, layout.sites).slot())
     return layout.value if isinstance(layout, Fixed) else next(leaves)
 
 

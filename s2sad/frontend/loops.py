@@ -78,7 +78,11 @@ def _peel(t: Trace, loop: Repetition, peeled: int) -> None:
         if guess is None:
             reason = "this loop changes the type of a variable, and so has to run at least once"
             t.require(runs, t.refusal(reason, "Give the variable its final type before the loop."))
-    loop.iteration(loop.start)
+    t.peeling += 1
+    try:
+        loop.iteration(loop.start)
+    finally:
+        t.peeling -= 1
     loop.start += 1
     unless_set(t, loop.site, loop.halts, lambda: repeat(t, loop, peeled=peeled + 1))
 

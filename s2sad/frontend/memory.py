@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from s2sad.frontend.values import UNBOUND, Value
 
@@ -20,6 +20,7 @@ class Slot:
     born: int
     since: int  # when the oldest assignment that can reach this point ran
     holds_list: bool = False
+    storage: Any = None  # a heaps.Handle, if buffers hold the state instead
     is_variable: bool = False  # read only in ways that allow for two types
 
 
@@ -70,6 +71,8 @@ class Memory:
         return Slot(name, value, born, born)
 
     def read(self, slot: Slot) -> Value:
+        if slot.storage:
+            return slot.storage.load()
         for seen in self._watchers:
             seen.add(slot)
         for trial in reversed(self._trials):
@@ -80,6 +83,10 @@ class Memory:
         if isinstance(value, Unmergeable):
             value.complain()
         return value
+
+    def is_local(self, slot: Slot) -> bool:
+        """Whether it was made in the innermost trial, so that no other path can have it."""
+        return not self._trials or slot.born > self._trials[-1].began
 
     @property
     def now(self) -> int:

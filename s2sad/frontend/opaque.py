@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from s2sad.errors import UnsupportedError
 from s2sad.frontend import callbacks, iteration, probing, registry
 from s2sad.frontend.host import Blocked, call_python
 from s2sad.frontend.inputs import adopt, lift
@@ -84,7 +85,11 @@ def run_on_host(
 
 
 def run_as_callback(
-    t: Trace, function: Value, args: tuple[Value, ...], keywords: dict[str, Value]
+    t: Trace,
+    function: Value,
+    args: tuple[Value, ...],
+    keywords: dict[str, Value],
+    refusal: UnsupportedError | None = None,
 ) -> tuple[Value] | None:
     """The result in a 1-tuple, or None if the compiled code cannot call the function."""
     effect = effect_of(function)
@@ -96,7 +101,7 @@ def run_as_callback(
     except callbacks.Untransferable:
         return None
     t.compiled_effects.add(effect)
-    return (callbacks.call_back(t, name_of(function), call, result),)
+    return (callbacks.call_back(t, name_of(function), call, result, refusal),)
 
 
 def call_opaque(

@@ -227,6 +227,8 @@ def get_item(t: Trace, container: Value, key: Value) -> Value:
         return t.call(found, key)
     if found := registry.METHODS.get((type(container), "__getitem__")):
         return t.call(found, container, key)
+    if is_number(container):
+        t.fail(TypeError(f"{python_type(container).__name__!r} object is not subscriptable"))
     if is_static(container):
         return _static(t, operator.getitem, (container, t.static(key, "this index")))
     if result := run_on_host(t, operator.getitem, (container, key), {}):

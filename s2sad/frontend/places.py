@@ -16,16 +16,18 @@ from s2sad.frontend.layouts import (
     Layout,
     Number,
     Optional,
+    Reference,
     Rounded,
     Table,
     copied_members,
     fits,
     regroup,
+    unflatten,
 )
 from s2sad.frontend.memory import Slot
 from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Huge, Perhaps, Rows, Site, Value, number
+from s2sad.frontend.values import Array, Huge, Perhaps, Rows, Scalar, Site, Value, number
 from s2sad.ir.builder import Scope
 from s2sad.ir.nodes import Alloc, Buffer, Reserve, Swap
 from s2sad.ir.operands import BOOL, F64, INT, DType, Operand
@@ -126,6 +128,8 @@ class Place:
             self.buffers[path] = (self.t.b.alloc(layout.dtype, layout.shape, name),)
             if name:
                 self.t.named.update(self.buffers[path])
+        elif isinstance(layout, Reference):
+            self._cell(path, INT, name)
         elif isinstance(layout, Rounded):
             self._cell(path, F64, name)
         elif isinstance(layout, Growing):
@@ -153,6 +157,8 @@ class Place:
             cells[self.cells[path]] = operand_of(t, value, layout.dtype)
         elif isinstance(layout, Grid):
             transfer.arrays[self.buffers[path][0]] = value
+        elif isinstance(layout, Reference):
+            cells[self.cells[path]] = value.state.storage.position
         elif isinstance(layout, Rounded):
             cells[self.cells[path]] = operand_of(t, getattr(value, "rounded", value), F64)
         elif isinstance(layout, Growing):
@@ -209,6 +215,8 @@ class Place:
             (buffer,) = self.buffers[path]
             recipe = Blocked(self.site), self.t.versions.get(buffer, 0)
             return Array(buffer, layout.shape, contiguous=layout.contiguous, recipe=recipe)
+        if isinstance(layout, Reference):
+            return unflatten(self.t, layout, iter([Scalar(self._load(path), True)]), None)
         if isinstance(layout, Rounded):
             return Huge(number(self._load(path)), layout.sites)
         if isinstance(layout, Growing):

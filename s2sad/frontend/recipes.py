@@ -96,7 +96,9 @@ class Recipes:
     def _of_mutable(self, value: Mutable) -> Known:
         state = self.t.memory.read(value.state)
         if isinstance(state, Rows):
-            written = any(self.t.versions.get(column) for column in state.columns)
+            heap = getattr(state.item, "heap", None)
+            buffers = (*state.columns, heap.items, heap.lengths) if heap else state.columns
+            written = any(self.t.versions.get(buffer) for buffer in buffers)
             unchanged = value.origin and force(value.origin[1]) is state and not written
             return value.origin[0] if value.origin and unchanged else Blocked()
         if isinstance(value, List):

@@ -45,6 +45,7 @@ class Hints:
     static_sites: dict[Site, UnsupportedError] = field(default_factory=dict)  # with the reason
     integer_inputs: set[Hashable] = field(default_factory=set)
     exact_integers: set[Hashable] = field(default_factory=set)  # products not to be made floats
+    in_heaps: dict[Site, Any] = field(default_factory=dict)  # lists, with their items' layout
     assigned_outside: set[str] = field(default_factory=set)  # attributes and globals with slots
 
 
@@ -53,7 +54,7 @@ class Region:
     """Code that becomes a program of its own, such as a function that is being differentiated."""
 
     entry: Scope  # for what must live as long as the region
-    pools: dict[Hashable, Any] = field(default_factory=dict)
+    heaps: dict[Hashable, Any] = field(default_factory=dict)
     epilogue: dict[Hashable, Callable[[], None]] = field(default_factory=dict)
     afterwards: dict[Slot, Value] = field(default_factory=dict)  # assignments that outlast it
 
@@ -79,6 +80,7 @@ class Trace:
         self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
         self.named: set[Var | Buffer] = set()  # after a variable of the user
         self.unrolled = 0
+        self.peeling = 0  # loops whose first iterations are being written out
         self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had
         self.unreadable: dict[Value, UnsupportedError] = {}  # functions, and why
         self.outside: dict[Outside, Slot] = {}

@@ -96,6 +96,7 @@ class Mutable(Symbolic):
 class List(Mutable):
     """Its state is a tuple of values, or Rows."""
 
+    site: Site | None = None  # where it was made
     longest: Value = None  # of a deque
 
     def __post_init__(self) -> None:

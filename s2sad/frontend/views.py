@@ -9,7 +9,7 @@ import numpy as np
 from s2sad.frontend import arrays, rows
 from s2sad.frontend.inputs import SHORT, adopt, lift
 from s2sad.frontend.iteration import listed
-from s2sad.frontend.layouts import Grid, Group, Layout, Number
+from s2sad.frontend.layouts import Grid, Group, Layout, Number, Reference
 from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
@@ -27,6 +27,8 @@ from s2sad.frontend.values import (
     number_dtype,
 )
 from s2sad.ir.operands import F64, DType, Index, is_constant, terms_of
+
+_RAGGED = "setting an array element with a sequence: the shape is inhomogeneous"
 
 
 def extent_of(t: Trace, value: Value) -> Index:
@@ -148,6 +150,9 @@ def _measure(t: Trace, value: Value, dtypes: list[DType]) -> Shape:
     if is_number(value) or isinstance(value, Array):
         dtypes.append(number_dtype(value))
         return arrays.shape_of(value)
+    if isinstance(value, Rows) and isinstance(value.item, Reference):
+        t.require(t.b.let("lt", 0, value.length), t.refusal("this table is empty", "Test first."))
+        return (value.length, *_measure(t, rows.get(t, value, 0), dtypes))
     if isinstance(value, Rows):
         return (value.length, *(_measure_item(t, value.item, dtypes) if value.item else ()))
     if is_complex(value):
@@ -171,13 +176,12 @@ def _measure_item(t: Trace, item: Layout, dtypes: list[DType]) -> Shape:
 
 
 def _uniform(t: Trace, shapes: list[Shape]) -> Shape:
-    problem = "setting an array element with a sequence: the shape is inhomogeneous"
     common = shapes[0] if shapes else ()
     for shape in shapes[1:]:
         if len(shape) != len(common):
-            t.fail(ValueError(problem))
+            t.fail(ValueError(_RAGGED))
         common = tuple(
-            arrays.same_extent(t, *pair, problem) for pair in zip(common, shape, strict=True)
+            arrays.same_extent(t, *pair, _RAGGED) for pair in zip(common, shape, strict=True)
         )
     return common
 
@@ -188,6 +192,7 @@ def _fill(t: Trace, target: Array, prefix: Shape, value: Value) -> None:
         for position, item in enumerate(value):
             _fill(t, target, (*prefix, position), item)
     elif isinstance(value, Rows):
+        arrays.same_extent(t, value.length, target.shape[len(prefix)], _RAGGED)
         if value.item is not None and not (is_constant(value.length) and value.length == 0):
             with arrays.elements(t, (value.length,)) as (position,):
                 _fill(t, target, (*prefix, position), rows.get(t, value, position))

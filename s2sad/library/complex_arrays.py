@@ -221,7 +221,7 @@ def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> A
     of_matrix = isinstance(axis, tuple) or (axis is None and np.ndim(x) == 2)
     if of_matrix and ord in (2, -2, "nuc"):
         refuse("this norm of a complex matrix is not supported", "Use the Frobenius norm.")
-    return np.linalg.norm(np.abs(x), ord, axis, keepdims)
+    return np.linalg.norm(np.abs(x), ord, axis=axis, keepdims=keepdims)
 
 
 @implements_complex(np.linalg.solve)

@@ -18,7 +18,7 @@ from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Partial, Sequence, Value, number
 from s2sad.ir.operands import Index
-from s2sad.library.basis import compile_time, static
+from s2sad.library.basis import compile_time, refuse, static
 
 _NOTHING: Any = object()
 _ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
@@ -62,18 +62,30 @@ def _is_numeric(t: Trace, items: Value) -> bool:
     return not isinstance(state, tuple) or all(map(iteration.is_plain, state))
 
 
+def _columns(keys: Any) -> Any:
+    """Arrays of numbers that sort as the keys do, the most significant first."""
+    if _is_numeric(keys) and not isinstance(keys[0], tuple):
+        return (np.array(keys),)
+    if _is_hosted(keys) and not _is_numeric(keys):
+        return (np.array(_ranks(keys)),)
+    if not isinstance(keys[0], tuple):
+        return ()
+    columns: Any = ()
+    for position in range(len(keys[0])):
+        more = _columns([key[position] for key in keys])
+        if not more:  # arrays or objects, which only a tie would make Python compare
+            break
+        columns = columns + more
+    return columns
+
+
 def _stable_order(keys: Any) -> Any:
-    if not _is_numeric(keys):
-        if not isinstance(keys[0], tuple) or isinstance(keys[0][0], (str, tuple)):
-            return static(tuple(np.argsort(_ranks(keys), kind="stable")), "this order")
-        ties = _ranks([key[1:] for key in keys]) if _is_hosted([k[1:] for k in keys]) else None
-        keys = [(keys[i][0], 0 if ties is None else ties[i]) for i in range(len(keys))]
-    table = np.array(keys)
-    if table.ndim == 1:
-        return np.argsort(table, kind="stable")
-    order = np.arange(len(table))
-    for column in reversed(range(table.shape[1])):
-        order = order[np.argsort(table[order, column], kind="stable")]
+    columns = _columns(keys)
+    if not columns:
+        refuse("these items cannot be sorted here", "Give `key` a function that returns numbers.")
+    order = np.argsort(columns[-1], kind="stable")
+    for column in columns[-2::-1]:
+        order = order[np.argsort(column[order], kind="stable")]
     return order
 
 

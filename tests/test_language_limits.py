@@ -1,0 +1,245 @@
+"""State that outlives a call, inputs as users pass them, errors, and what is refused."""
+
+import importlib.util
+import linecache
+import math
+
+import numpy as np
+import pytest
+
+import s2sad
+from tests.reference import assert_close, assert_gradient
+
+X = np.array([0.7, -1.3, 0.4, 1.9, -0.6, 0.25, 1.1, -2.2, 0.9, 1.4])
+CALLS = 0
+HISTORY = []
+
+
+def gradient(function):
+    return s2sad.differentiate(function, target="python")
+
+
+class Model:
+    def __init__(self):
+        self.calls = self.steps = 0
+        self.best, self.losses = math.inf, []
+
+    def unpack(self, x):
+        self.weights = x[1:] * 2
+        self.work = work = np.zeros(len(x))
+        work[0] = x[0]
+
+    def loss(self, x):
+        self.calls += 1
+        self.unpack(x)
+        total = self.work[0] ** 2
+        for weight in self.weights:
+            self.steps += 1
+            total += weight**2
+        if total < self.best:
+            self.best, self.best_x = total, x.copy()
+        self.losses.append(total)
+        return total
+
+
+@pytest.mark.parametrize("target", ["python", "cpu"])
+def test_attributes_end_as_python_leaves_them(target):
+    ours, theirs = Model(), Model()
+    derivative = s2sad.differentiate(ours.loss, target=target)
+    for x in (X, X / 2, X * 2, X * 3):
+        theirs.loss(x)
+        assert_close(derivative(x), np.r_[2 * x[0], 8 * x[1:]], 1e-14)
+        assert vars(ours).keys() == vars(theirs).keys()
+        for name, value in vars(theirs).items():
+            assert_close(getattr(ours, name), value, 1e-14)
+
+
+def counted(x):
+    global CALLS
+    for value in x:
+        if value > 0:
+            CALLS += 1
+    HISTORY.append((CALLS, x[:2]))
+    return CALLS * x[0]
+
+
+def test_global_counter_and_log():
+    derivative = gradient(counted)
+    assert [derivative(X)[0] for _ in range(3)] == [7, 14, 21]
+    assert CALLS == 21
+    assert [(calls, list(head)) for calls, head in HISTORY] == [(k, [0.7, -1.3]) for k in (7, 14, 21)]
+
+
+def test_counter_in_a_closure():
+    calls = 0
+
+    def loss(x):
+        nonlocal calls
+        calls += 1
+        return calls * x
+
+    derivative = gradient(loss)
+    assert [derivative(1.0) for _ in range(3)] == [1, 2, 3]
+    assert calls == 3
+
+
+def test_helper_edited_on_disk_after_its_import(tmp_path):
+    path = tmp_path / "edited.py"
+    path.write_text("def helper(x):\n    return 2 * x\n")
+    spec = importlib.util.spec_from_file_location("edited", path)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    path.write_text("def helper(x):\n    return 30 * x\n")
+    with pytest.raises(s2sad.S2sadError, match="has changed since helper was defined"):
+        gradient(lambda x: module.helper(x))(1.0)
+
+
+def test_notebook_cell_run_again(monkeypatch):
+    """IPython registers a cell's text with linecache, and compiles it statement by statement."""
+    namespace = {"__name__": "__main__", "np": np}
+
+    def run(name, text):
+        monkeypatch.setitem(linecache.cache, name, (len(text), None, text.splitlines(True), name))
+        exec(compile(text, name, "exec"), namespace)
+
+    run("<cell-1>", "def helper(x):\n    return np.sin(x)\n")
+    run("<cell-2>", "def loss(x):\n    return helper(x)\n")
+    derivative = gradient(namespace["loss"])
+    assert_close(derivative(0.5), math.cos(0.5), 1e-15)
+    run("<cell-3>", "def helper(x):\n    return np.exp(x)\n")
+    assert_close(derivative(0.5), math.exp(0.5), 1e-15)
+
+
+def weighted(x, data):
+    return np.sum(np.asarray(x) ** 2 * data)
+
+
+def test_arrays_as_users_pass_them(tmp_path):
+    np.save(tmp_path / "x.npy", X)
+    mapped = np.load(tmp_path / "x.npy", mmap_mode="r")
+    derivative = gradient(weighted)
+    for given in (list(X), X.tolist(), tuple(X), X.astype(">f8"), np.repeat(X, 2)[::2], mapped):
+        assert_close(derivative(given, X), 2 * X * X, 1e-14)
+        assert_close(derivative(X, given), 2 * X * X, 1e-14)
+
+
+def test_pandas_objects():
+    pandas = pytest.importorskip("pandas")
+
+    def loss(x, frames):
+        total = 0.0
+        for frame in frames:
+            total += np.sum((frame["y"] - x[0] * frame.t.values) ** 2) + frame["y"].mean() * x[1]
+            for _, row in frame.head(2).iterrows():
+                total += row["t"] * x[1] ** 2
+        return total
+
+    frames = [pandas.DataFrame({"t": X * k, "y": np.cos(X)}) for k in (1, 2)]
+    assert_gradient(loss, X[:2], frames)
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+@pytest.mark.parametrize("convert", [np.matrix, lambda a: np.ma.masked_less(a, 0)])
+def test_arrays_with_other_arithmetic_are_refused(convert):
+    square = X[:9].reshape(3, 3)
+    for args in ((square, convert(square)), (convert(square), square)):
+        with pytest.raises(s2sad.S2sadError, match="arithmetic"):
+            gradient(weighted)(*args)
+
+
+def endless_recursion(x):
+    return endless_recursion(x * 0.5)
+
+
+def endless_generator(x):
+    def halves():
+        while True:
+            yield x[0]
+
+    return next(halves())
+
+
+def generator_that_reuses_its_array(x):
+    def states():
+        state = x * 1
+        for _ in (1, 2):
+            state *= 2
+            yield state
+
+    return sum(state[0] for state in states())
+
+
+def loop_that_feeds_its_generator(x):
+    y = x * 1
+    for i in (k for k in range(1, len(y)) if y[k - 1] > 0):
+        y[i] = -1.0
+    return y.sum()
+
+
+def integer_that_overflows(x):
+    n = 1
+    for _ in range(10 * len(x)):
+        n *= 3
+    return x[n % 10]
+
+
+def log_that_is_read(x):
+    HISTORY.append(x[0])
+    return HISTORY[-1]
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (endless_recursion, "does not end"),
+        (endless_generator, "never ends"),
+        (generator_that_reuses_its_array, "after it has yielded"),
+        (loop_that_feeds_its_generator, "what its generator reads"),
+        (integer_that_overflows, "outgrows 64 bits"),
+        (log_that_is_read, "outlives the call"),
+    ],
+)
+def test_refusal_names_the_place_and_the_reason(function, reason):
+    with pytest.raises(s2sad.S2sadError, match=reason) as caught:
+        gradient(function)(X)
+    assert "test_language_limits.py:" in str(caught.value)
+
+
+def never_set(x):
+    found = None
+    for value in x:
+        if value > 100:
+            found = x * value
+    return found[0]
+
+
+def never_assigned(x):
+    for value in x:
+        if value > 100:
+            found = value
+    return found
+
+
+def own_error(x):
+    if x.sum() > 0:
+        raise KeyError("positive")
+    return x[0]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        never_set,
+        never_assigned,
+        own_error,
+        lambda x: x[int(x[3] * 10)],
+        lambda x: next(v for v in x if v > 100),
+        lambda x: [[0.0] * len(x) for _ in x][0][len(x)],
+        lambda x: np.sum(x[1:] + x),
+    ],
+)
+def test_errors_are_those_of_python(function):
+    with pytest.raises(Exception) as expected:
+        function(X)
+    with pytest.raises(expected.type):
+        gradient(function)(X)
