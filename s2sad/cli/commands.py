@@ -49,6 +49,7 @@ _SUFFIXES = {
     ".svg": Format.svg,
 }
 _FUNCTION = "path/to/file.py:name or package.module:name"
+_KINDS = f"One of {', '.join(Kind)}."
 _EACH = "With several functions, give it once or once for each."
 
 Function = Annotated[str, Argument(metavar="FUNCTION", help=_FUNCTION)]
@@ -67,9 +68,14 @@ Wrt = Annotated[
 HasAux = Annotated[bool, Option("--has-aux", help="The function returns (result, aux).")]
 Kinds = Annotated[
     list[Kind] | None,
-    Option("--derivative", "-d", help="Can be repeated. Default: grad and value_and_grad."),
+    Option(
+        "--derivative",
+        "-d",
+        metavar="KIND",
+        help=f"{_KINDS} Can be repeated. Default: the first two.",
+    ),
 ]
-OneKind = Annotated[Kind, Option("--derivative", "-d", help="Which derivative.")]
+OneKind = Annotated[Kind, Option("--derivative", "-d", metavar="KIND", help=_KINDS)]
 Machine = Annotated[Target, Option("--target", help="Where the code runs.")]
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Default: standard output.")
@@ -145,7 +151,7 @@ def _deliver(text: str, language: str, output: Path | None, force: bool) -> None
     )
 )
 def generate(
-    functions: Annotated[list[str], Argument(metavar="FUNCTION...", help=_FUNCTION)],
+    functions: Annotated[list[str], Argument(metavar="FUNCTION", help=_FUNCTION)],
     output: Output = None,
     signature: Signature = None,
     example: Example = None,

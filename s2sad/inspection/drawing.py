@@ -103,7 +103,7 @@ class Graph:
         lines = [
             f"// {SIGNATURE}",
             "digraph derivative {",
-            f"  graph [{font}, fontsize=11, labeljust=l, ranksep=0.22, nodesep=0.2, newrank=true]",
+            f"  graph [{font}, fontsize=11, ranksep=0.22, nodesep=0.2, newrank=true]",
             f'  node [{font}, fontsize=11, shape=box, height=0.25, color="#64748b"]',
             f'  edge [{font}, fontsize=9, arrowsize=0.6, color="#64748b", fontcolor="#64748b"]',
         ]
@@ -135,7 +135,7 @@ class Graph:
                 # Drawn upwards, so that each step stands beside the one that it undoes.
                 source, target, options = target, source, f"dir=back {options}".strip()
             elif edge.role == "flow" and target.role == "backward":
-                options = "constraint=false"
+                lines.append(f"  {{ rank=same; {names[source]}; {names[target]} }}")
             lines.append(f"  {names[source]} -> {names[target]}{f' [{options}]' * bool(options)}")
         return "\n".join([*lines, "}", ""])
 

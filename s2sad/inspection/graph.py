@@ -126,7 +126,7 @@ def _mark_saved(flow: Dataflow, mirror: dict[Node, Node], observation: Observati
         active_here = [n for n in named or on_line if n in on_line and n in mirror]
         for node in (active_here or named or on_line)[-1:]:
             node.role = "saved"
-            users = [e.target for e in graph.edges if e.source is node and e.target in mirror]
+            users = [e.target for e in graph.edges if e.source is node and e.role == "flow"]
             reader = next((mirror[n] for n in (*users, node) if n in mirror), None)
             if reader and (edge := Edge(node, reader, "saved")) not in graph.edges:
                 graph.edges.append(edge)

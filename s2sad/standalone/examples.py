@@ -81,7 +81,7 @@ def from_annotations(signature: inspect.Signature) -> Example:
         except (S2sadError, SyntaxError):
             raise S2sadError(
                 f"the annotation `{name}: {text}` does not say what to compile for\n"
-                "Give the types with --signature, or arguments with --example."
+                "Give example arguments; on the command line, use --example or --signature."
             ) from None
         if parameter.kind is parameter.KEYWORD_ONLY:
             keywords[name] = value
@@ -117,6 +117,10 @@ class _Maker:
             base, *notes = _subscripts(node)
             described = [n for n in notes if isinstance(n, ast.Constant) and "[" in str(n.value)]
             return self.annotated([*described, base][0])
+        if isinstance(node, ast.BinOp):  # of a union, the first member
+            return self.annotated(node.left)
+        if _last_name(node) in ("Optional", "Union"):
+            return self.annotated(_subscripts(node)[0])
         return self.value(node)
 
     def value(self, node: ast.expr) -> Any:
@@ -128,6 +132,8 @@ class _Maker:
             return {self._literal(key or node): self.value(item) for key, item in pairs}
         if name.lower() == "tuple" and subscripts:
             return tuple(map(self.value, subscripts))
+        if name in ("list", "List", "Sequence") and subscripts:
+            return [self.value(subscripts[0]) for _ in range(_MADE_UP_EXTENT)]
         if name in _ARRAY_TYPES:
             return self._numpy_array(subscripts)
         if not name:
