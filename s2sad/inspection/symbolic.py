@@ -6,6 +6,7 @@ symbol, and its writes then stand for all of its iterations. Any other loop is w
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -33,8 +34,9 @@ from s2sad.ir.operands import Affine, Operand, Var
 
 Expr = Any
 Limits = tuple[sp.Symbol, Expr, Expr]  # a symbol, with its first and last value
-_MOST_STEPS = 20_000
-_LARGEST = 20_000  # nodes in an expression that is written without sharing
+_MOST_WORK = 100_000  # nodes visited, so that a refusal comes within seconds
+_CHOICE_WORK = 30  # how much slower SymPy is with each node of a condition or a choice
+_LARGEST = 5_000  # nodes in an expression that is written without sharing
 
 
 def _is_flag(value: Expr) -> bool:
@@ -49,11 +51,17 @@ def _select(test: Expr, chosen: Expr, other: Expr) -> Expr:
     )
 
 
+def _extreme(kind: Any, first: Expr, second: Expr) -> Expr:
+    """Left to itself, SymPy would try to compare every pair of candidates."""
+    is_easy = first.is_Number and second.is_Number or first.is_infinite or second.is_infinite
+    return kind(first, second, evaluate=bool(is_easy))
+
+
 _OPERATIONS: dict[str, Callable[..., Expr]] = {
     **dict.fromkeys(("product", "chain"), operator.mul),
     **dict.fromkeys(("detach", "graft"), lambda value, *_: value),
-    **dict.fromkeys(("max", "maximum"), sp.Max),
-    **dict.fromkeys(("min", "minimum"), sp.Min),
+    **dict.fromkeys(("max", "maximum"), functools.partial(_extreme, sp.Max)),
+    **dict.fromkeys(("min", "minimum"), functools.partial(_extreme, sp.Min)),
     **{"lt": sp.Lt, "le": sp.Le, "eq": sp.Eq, "ne": sp.Ne, "and": sp.And, "or": sp.Or},
     **{"not": sp.Not, "xor": sp.Xor, "sign": sp.sign, "floor": sp.floor, "ceil": sp.ceiling},
     **dict.fromkeys(("isnan", "isinf"), lambda _: sp.false),
@@ -95,7 +103,7 @@ class Machine:
         self.ranges: list[Limits] = []  # of the symbols that are in scope
         self.condition: Expr = sp.true
         self.location: Location | None = None
-        self._steps = 0
+        self._work = 0
         self._sizes: dict[Expr, int] = {}
 
     def of(self, operand: Operand) -> Expr:
@@ -105,10 +113,17 @@ class Machine:
 
     def run(self, block: Block) -> None:
         for s in block:
-            self.location, self._steps = s.location, self._steps + 1
-            if self._steps > _MOST_STEPS:
-                raise NoClosedForm("it would be too long", self.location)
-            self._execute(s)
+            self.location = s.location
+            self._spend(10)
+            try:
+                self._execute(s)
+            except TypeError as error:  # as when SymPy is to compare a NaN
+                raise NoClosedForm(f"SymPy fails here ({error})", s.location) from None
+
+    def _spend(self, work: int) -> None:
+        self._work += work
+        if self._work > _MOST_WORK:
+            raise NoClosedForm("it would be too long", self.location)
 
     def _execute(self, s: Statement) -> None:
         match s:
@@ -120,6 +135,8 @@ class Machine:
                 self.writes[buffer] = []
             case Store(buffer, index, value, combine):
                 write = _Write(tuple(map(self.of, index)), self.of(value), combine, self.condition)
+                if not (index or combine or self.ranges) and self.condition is sp.true:
+                    self.writes[buffer].clear()
                 self.writes[buffer].append(write)
             case Swap(first, second) if self.condition is sp.true:
                 self.writes[first], self.writes[second] = self.writes[second], self.writes[first]
@@ -156,6 +173,8 @@ class Machine:
         return self._sizes[value]
 
     def _apply(self, op: str, args: list[Expr], var: Var) -> Expr:
+        if op in ("select", "max", "maximum", "min", "minimum") or var.dtype.kind == "b":
+            self._spend(_CHOICE_WORK * sum(self._size(arg) for arg in args if not arg.is_Number))
         if op == "cast":
             (value,), kind = args, var.dtype.kind
             if _is_flag(value) or kind == "b":
@@ -190,7 +209,16 @@ class Machine:
             return self.inputs[buffer](*index)
         value = sp.false if buffer.dtype.kind == "b" else sp.S.Zero
         for write in self.writes[buffer]:
+            self._spend(1)
+            if any(
+                a.is_Number and b.is_Number and a != b
+                for a, b in zip(write.index, index, strict=True)
+            ):
+                continue
             test, written = self._at(write, index)
+            self._spend(
+                10 if test is sp.true else _CHOICE_WORK * self._size(test) + self._size(value)
+            )
             if test is sp.false:
                 continue
             if write.combine == "add":
