@@ -1,0 +1,163 @@
+"""Prints the host function and its kernels."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+from s2sad.backends import support
+from s2sad.backends.cuda.nodes import ATOMIC, SAME, TEAM_SYNC, Launch, OutOfRoom, Strided
+from s2sad.backends.expressions import ATOM, SUM, Code, joined
+from s2sad.backends.printer import Line, PrintedFunction, _Printer, _shape_of, error_name
+from s2sad.ir.nodes import Alloc, Block, Buffer, Call, Check, Let, Load, Program, Slab, Statement, Store, walk
+from s2sad.ir.operands import Operand, constant
+from s2sad.ir.ops import OPS
+
+_STATUS = "status"  # the device's record of the first check that failed
+
+
+def print_for_gpu(program: Program, name: str) -> list[PrintedFunction]:
+    functions: list[PrintedFunction] = []
+    launches = (s for s in walk(program.body) if isinstance(s, Launch))
+    checks = (s for x in launches for s in walk(x.body) if isinstance(s, Check))
+    errors = list(dict.fromkeys(map(_error, checks)))
+    reserved = {*support.own_names("cuda"), *support.own_names("common"), _STATUS, name}
+    printer = _Host(name, "kernel", program.body, functions, reserved, errors)
+    if errors:
+        printer.line(f"{_STATUS} = Status(")
+        printer.out.lines += [Line(2, f"({kind}, {message!r}),") for kind, message in errors]
+        printer.line(")")
+    printer.function(program.parameters, program.body, program.results)
+    if errors:
+        printer.out.lines.insert(-1, Line(1, f"{_STATUS}.check()"))
+    printer.out.decorator = "on_host"
+    return functions
+
+
+def _error(s: Check) -> tuple[str, str]:
+    return OutOfRoom.__name__ if s.error is OutOfRoom else error_name(s.error), s.message
+
+
+class _GpuPrinter(_Printer):
+    def __init__(
+        self,
+        name: str,
+        decorator: str,
+        body: Block,
+        functions: list[PrintedFunction],
+        reserved: Collection[str],
+        errors: list[tuple[str, str]],
+    ) -> None:
+        # The host and the simulator run this text uncompiled.
+        super().__init__(name, decorator, body, functions, reserved, compiled=False)
+        self.errors = errors
+
+    def expression(self, s: Let | Load) -> Code:
+        if isinstance(s, Load) or s.op in OPS:
+            return super().expression(s)
+        args = [self.code(arg) for arg in s.args]
+        if s.op == SAME:
+            return args[0]
+        return joined(f"{s.op}({', '.join(arg.text for arg in args)})", ATOM, args)
+
+
+class _Host(_GpuPrinter):
+    def expression(self, s: Let | Load) -> Code:
+        code = super().expression(s)
+        if isinstance(s, Let) or not s.index:
+            return code
+        given = [self.names.of[s.buffer], code.text.partition("[")[2][:-1]]
+        status = f", {_STATUS}=" + _STATUS if self.errors else ""
+        return joined(f"fetch({', '.join(given)}{status})", ATOM, [code])
+
+    def _check(self, s: Check) -> None:
+        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
+        failure = "raise {}({!r})".format(*_error(s))
+        self.out.lines.append(Line(self.depth + 1, failure, s.location))
+
+    def _launch(self, s: Launch) -> None:
+        self.settle(s)
+        arguments = [
+            self.names.of[x] if isinstance(x, Buffer) else self.code(x).text for x in s.arguments
+        ]
+        for item, text in zip(s.arguments, arguments, strict=True):
+            item.name = text if text.isidentifier() else item.name
+        name, reserved = f"{self.out.name}_kernel_{len(self.functions)}", self.names.reserved
+        printer = _Kernel(name, "on_device", s.body, self.functions, reserved, self.errors)
+        printer.kernel(s)
+        twin = next(f for f in self.functions[1:] if _is_same(f, printer.out, reserved))
+        if twin is not printer.out:
+            self.functions.pop()
+        arguments += [f"{_STATUS}.code"] * bool(self.errors)
+        self.line(f"{twin.name}[{self.code(s.threads).text}]({', '.join(arguments)})")
+
+
+def _is_same(first: PrintedFunction, second: PrintedFunction, reserved: Collection[str]) -> bool:
+    def shape(function: PrintedFunction) -> object:
+        parts = [parameter.split(": ") for parameter in function.parameters]
+        bare = PrintedFunction("", "", [name for name, _ in parts], function.lines)
+        return [kind for _, kind in parts], _shape_of(bare, reserved)
+
+    return len(first.lines) == len(second.lines) and shape(first) == shape(second)
+
+
+class _Kernel(_GpuPrinter):
+    def kernel(self, s: Launch) -> None:
+        if self.errors:  # after a failure, indices in memory cannot be trusted
+            self.line(f"if has_failed({_STATUS}):")
+            self.out.lines.append(Line(2, "return"))
+        self.function(s.arguments, s.body, ())
+        kinds = [
+            f"Pointer({x.dtype.name})" if isinstance(x, Buffer) else x.dtype.name
+            for x in s.arguments
+        ]
+        typed = [f"{name}: {kind}" for name, kind in zip(self.out.parameters, kinds, strict=True)]
+        self.out.parameters = typed + [f"{_STATUS}: Pointer(int64)"] * bool(self.errors)
+
+    def _alloc(self, s: Alloc) -> None:
+        buffer = s.buffer
+        if not buffer.shape:
+            super()._alloc(s)
+            return
+        size, name = max(math.prod(buffer.shape), 1), self.names.assign(buffer, "a")
+        dtype = "np.bool_" if buffer.dtype.kind == "b" else buffer.dtype.name
+        self.line(f"{name} = cuda.local.array({size}, {dtype})", quote=False)
+        if s.zeroed:
+            self.line(f"fill({name}, {self.value(constant(0, buffer.dtype)).text})", quote=False)
+
+    def _store(self, s: Store) -> None:
+        if s.combine and s.combine.startswith(ATOMIC):
+            self._call_on_element(s.combine, Slab(s.buffer, s.index), s.value, s)
+        else:
+            super()._store(s)
+
+    def _call(self, s: Call) -> None:
+        if s.routine is not TEAM_SYNC:
+            self._call_on_element(s.routine.name, s.outputs[0], s.inputs[0], s)
+            return
+        # A load must not be printed on the other side of the barrier.
+        for var, code in list(self.pending.items()):
+            if self.uses[var] > 0 and any(buffer.shape for buffer in code.reads):
+                self.name(var, self.pending.pop(var))
+        super()._call(s)
+
+    def _call_on_element(self, function: str, at: Slab, value: Operand, s: Statement) -> None:
+        given = [self.names.of[at.buffer], *self.texts(at.prefix), self.value(value).text]
+        self.settle(s)
+        self.line(f"{function}({', '.join(given)})")
+
+    def _check(self, s: Check) -> None:
+        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
+        for text in (f"fail({_STATUS}, {self.errors.index(_error(s)) + 1})", "return"):
+            self.out.lines.append(Line(self.depth + 1, text, s.location))
+
+    def _strided(self, s: Strided) -> None:
+        """Not a `range`, which would begin with a 64-bit division."""
+        start, stop, step = self.code(s.start), self.code(s.stop), self.code(s.step)
+        self.settle(s)
+        with self.names.scope():
+            counter = self.names.assign(s.var, "ijkh")
+            self.line(f"{counter} = {start.text}")
+            self.line(f"while {counter} < {stop.within(SUM)}:")
+            self.block(s.body)
+            self.out.lines.append(Line(self.depth + 1, f"{counter} += {step.text}", s.location))
