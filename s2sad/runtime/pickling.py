@@ -15,7 +15,7 @@ import cloudpickle
 from s2sad.derivative import Derivative
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
-from s2sad.frontend.source import Source, _sources, source_of
+from s2sad.frontend.source import Source, set_source, source_of
 
 
 def _is_installed(function: FunctionType) -> bool:
@@ -51,7 +51,7 @@ def loads(content: bytes) -> Any:
     unpickler = pickle.Unpickler(io.BytesIO(content))
     function = unpickler.load()
     for code, source in unpickler.load():
-        _sources[id(code)] = code, source
+        set_source(code, source)
     return function
 
 

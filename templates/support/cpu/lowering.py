@@ -10,6 +10,7 @@ from numba.core import ir as numba_ir
 from numba.core.callconv import RETCODE_NONE, RETCODE_OK
 from numba.core.lowering import Lower
 
+from .boxing import LeanPythonAPI
 from .interrupts import allow_interrupt, interrupt_periods
 from .vectors import float_operations, loop_advice, prefer_wide_vectors
 
@@ -40,6 +41,11 @@ class LeanLower(Lower):
         self.owners = {name: kind for name, kind in typemap.items() if kind in owning}
         self._singly_assigned_vars -= set(self.owners)
         self.borrows = self.library.is_kernel or not result.contains_nrt_meminfo()
+
+    def create_cpython_wrapper(self, release_gil=False):
+        self.context = context = self.context.subtarget()
+        context.get_python_api = lambda builder: LeanPythonAPI(context, builder)
+        super().create_cpython_wrapper(release_gil)
 
     def extract_function_arguments(self):
         self.fnargs = list(super().extract_function_arguments())
