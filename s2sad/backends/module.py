@@ -9,10 +9,11 @@ import jinja2
 import numpy as np
 
 from s2sad.backends import support
+from s2sad.backends.cuda.printer import print_for_gpu
 from s2sad.backends.printer import PrintedFunction, print_program
 from s2sad.ir.nodes import Call, Let, Program, walk
 
-_DECORATORS = ("kernel", "task")  # the only support code that has to precede the functions
+_DECORATORS = ("kernel", "task", "on_host", "on_device")  # the support code that has to come first
 
 
 @functools.cache
@@ -24,6 +25,8 @@ def template(name: str) -> jinja2.Template:
 
 
 def functions_of(program: Program, name: str, target: str) -> list[PrintedFunction]:
+    if target == "cuda":
+        return print_for_gpu(program, name)
     return print_program(program, name, reserved_names(program), compiled=target != "python")
 
 
@@ -50,7 +53,7 @@ def render(functions: Sequence[PrintedFunction], summary: str, target: str) -> s
     module = template("module.py.jinja")
     used = support.globals_in(module.render(summary="", functions=functions))
     needed = support.required(target, used)
-    first = [support.definitions(target)[name] for name in _DECORATORS]
+    first = [d for name in _DECORATORS if (d := support.definitions(target).get(name))]
     imports = {definition.text for definition in needed if definition.is_import}
     return module.render(
         summary=summary,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from s2sad.backends.bulk import use_bulk_calls
 from s2sad.backends.checkpoints import checkpoint_loops
 from s2sad.backends.columns import store_by_columns
+from s2sad.backends.cuda.schedule import schedule_for_gpu
 from s2sad.backends.lanes import advance_in_lanes
 from s2sad.backends.memory import place_allocations
 from s2sad.backends.outer_products import batch_outer_products
@@ -45,9 +46,11 @@ _PASSES: dict[str, tuple[Pass, ...]] = {
     "cpu": (*_SERIAL, use_threads, place_allocations),
     "python": (*_SERIAL, place_allocations),
 }
-TARGETS = tuple(_PASSES)
+TARGETS = (*_PASSES, "cuda")
 
 
 def schedule(program: Program, target: str) -> Program:
     program = pipeline.optimize(expand_powers(drop_markers(program)))
+    if target == "cuda":
+        return schedule_for_gpu(program)
     return pipeline.run(program, _PASSES[target]) if pipeline.is_enabled() else program

@@ -21,7 +21,7 @@ def print_for_gpu(program: Program, name: str) -> list[PrintedFunction]:
     launches = (s for s in walk(program.body) if isinstance(s, Launch))
     checks = (s for x in launches for s in walk(x.body) if isinstance(s, Check))
     errors = list(dict.fromkeys(map(_error, checks)))
-    reserved = {*support.own_names("cuda"), *support.own_names("common"), _STATUS, name}
+    reserved = {*support.definitions("cuda"), _STATUS, name}
     printer = _Host(name, "kernel", program.body, functions, reserved, errors)
     if errors:
         printer.line(f"{_STATUS} = Status(")
@@ -107,12 +107,9 @@ class _Kernel(_GpuPrinter):
             self.line(f"if has_failed({_STATUS}):")
             self.out.lines.append(Line(2, "return"))
         self.function(s.arguments, s.body, ())
-        kinds = [
-            f"Pointer({x.dtype.name})" if isinstance(x, Buffer) else x.dtype.name
-            for x in s.arguments
-        ]
+        kinds = [f'"{x.dtype.name}{"*" * isinstance(x, Buffer)}"' for x in s.arguments]
         typed = [f"{name}: {kind}" for name, kind in zip(self.out.parameters, kinds, strict=True)]
-        self.out.parameters = typed + [f"{_STATUS}: Pointer(int64)"] * bool(self.errors)
+        self.out.parameters = typed + [f'{_STATUS}: "int64*"'] * bool(self.errors)
 
     def _alloc(self, s: Alloc) -> None:
         buffer = s.buffer

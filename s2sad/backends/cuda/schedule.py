@@ -21,7 +21,7 @@ from s2sad.optimize.allocation import skip_zero_fills
 from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
-from s2sad.optimize.producers import inline_producers
+from s2sad.optimize.producers import forward_copies
 from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.sparsity import skip_zero_work
 
@@ -34,7 +34,7 @@ _PASSES: tuple[Pass, ...] = (
     sum_in_registers,
     *CLEAN,
     skip_zero_fills,
-    inline_producers,
+    forward_copies,
     remove_dead_code,
 )
 
@@ -50,11 +50,13 @@ def schedule_for_gpu(program: Program) -> Program:
 
 
 def _refuse_what_is_missing(program: Program) -> None:
-    available = support.own_names("cuda")
+    # The common routines are for the CPU.
+    available = support.definitions("cuda").items() - support.definitions("common").items()
+    names = {name for name, _ in available}
     for s in walk(program.body):
-        if isinstance(s, Call) and s.routine.name not in available:
+        if isinstance(s, Call) and s.routine.name not in names:
             name = s.routine.label or s.routine.name
-        elif isinstance(s, Let) and OPS[s.op].syntax is None and s.op not in available:
+        elif isinstance(s, Let) and OPS[s.op].syntax is None and s.op not in names:
             name = s.op.removeprefix("scipy_")
         else:
             continue

@@ -8,7 +8,6 @@ import inspect
 import re
 import sys
 import tempfile
-import typing
 from pathlib import Path
 
 import numba
@@ -20,14 +19,11 @@ from .memory import OutOfRoom, array_library, rooms
 from .teams import BLOCK
 
 
-class Pointer(typing.NamedTuple):
-    """The annotation of a kernel's parameter that is an array, which it indexes as a flat one."""
-
-    element: type
-
-
 def on_device(function):
-    """Makes a kernel, which is launched as `kernel[threads](*arguments)`."""
+    """Makes a kernel, which is launched as `kernel[threads](*arguments)`.
+
+    Its annotations are its types. An array arrives as a pointer, and takes one index.
+    """
 
     class Kernel:
         __wrapped__ = staticmethod(function)
@@ -105,7 +101,7 @@ def like_input(x, model):
 def simulate(function, blocks, threads, *args):
     kinds = function.__annotations__.values()
     args = [
-        x.reshape(-1) if isinstance(kind, Pointer) else kind(x)
+        x.reshape(-1) if kind.endswith("*") else np.dtype(kind).type(x)
         for kind, x in zip(kinds, args, strict=True)
     ]
 
@@ -152,8 +148,8 @@ def compile_to_ptx(function, capability):
     from numba.cuda.compiler import _compile_pyfunc_with_fixup
 
     def numba_type(kind):
-        if isinstance(kind, Pointer):
-            return cuda.types.CPointer(numba_type(kind.element))
+        if kind.endswith("*"):
+            return cuda.types.CPointer(numba_type(kind[:-1]))
         return numba.from_dtype(np.dtype(kind))
 
     signature = tuple(map(numba_type, function.__annotations__.values()))
