@@ -13,7 +13,9 @@ from unittest import mock
 import numpy as np
 
 import s2sad
+from s2sad.backends import threads
 
+EAGER_THREADS = {"_WORK_PER_CHUNK": 10, "_WORK_PER_PRIVATE_ELEMENT": 0}
 PREAMBLE = """import math
 import numpy as np
 
@@ -23,6 +25,20 @@ def damp(v, rate):
 
 def rotate(p, q, angle):
     return np.cos(angle) * p + q, np.tanh(p - q)
+
+def table(T, p, rate):
+    for i in range(1, T.shape[0]):
+        for j in range(1, T.shape[1]):
+            T[i, j] = np.sin(T[i - 1, j] + p[i] * T[i, j - 1]) + rate * np.cos(T[i - 1, j - 1])
+
+def paths(T, start):
+    ends = np.zeros(len(T))
+    for i, row in enumerate(T):
+        level = start
+        for shock in row:
+            level = np.tanh(level + shock) if shock > -0.41 else 0.5 * level
+        ends[i] = level
+    return ends
 
 def clamp(z):
     if z > 0.637:
@@ -142,6 +158,8 @@ class Writer:
             "{matrix_name}[{index}] *= np.cos({scalar})", "damp({matrix_name}[{index}], {scalar})",
             "{matrix_name}[1:-1, 1:] += 0.1 * ({matrix_name}[2:, :-1] * {matrix_name}[:-2, 1:])",
             "{vector_name}[data > 0] *= np.cos({vector}[data > 0])", "seen[0] = {scalar}", *ranged,
+            "table({matrix_name}, {vector}, 0.3)", "{vector_name} = paths({matrix}, {scalar})",
+            "{vector_name} = np.tanh(M @ np.tanh({vector} @ M))",
         )  # fmt: skip
 
     def write(self, depth, text):
@@ -212,7 +230,11 @@ def judge(rng, target="python", optimise=True):
         value, want, rougher = function(*moved(0)), slope(function, 1e-6), slope(function, 4e-6)
     if not abs(want - rougher) < 1e-7 * (1 + abs(want)) < 1e-3:
         return "rough"
-    with mock.patch.dict(os.environ, {} if optimise else {"S2SAD_NO_OPTIMIZE": "1"}):
+    # No budget and no least size, so that even these small loops get checkpoints and chunks.
+    settings = (
+        {"S2SAD_TAPE_MB": rng.choice(["0", "100"])} if optimise else {"S2SAD_NO_OPTIMIZE": "1"}
+    )
+    with mock.patch.dict(os.environ, settings), mock.patch.multiple(threads, **EAGER_THREADS):
         try:
             got, gradient = s2sad.value_and_grad(function, (0, 1, 2), target=target)(*moved(0))
         except s2sad.S2sadError:

@@ -39,34 +39,34 @@ def in_bounds(ranges: Ranges, buffer: Buffer, index: tuple[Index, ...]) -> bool:
 
 def hoist_invariants(b: Builder, loop: Loop) -> None:
     """Emits the loop, preceded by what its body does that is the same in every iteration."""
-    written, varying = effects(loop).writes, {loop.var}
+    changing, varying = set(effects(loop).writes), {loop.var}
     runs: Operand = b.let("lt", loop.start, loop.stop) if isinstance(loop, For) else False
     unguarded = runs is True  # the loop runs, and nothing so far can have raised
-    local: set[Buffer] = set()
     body: list[Statement] = []
-    may_check = isinstance(loop, For) and not effects(loop).effectful
+    counted = loop if isinstance(loop, For) and not effects(loop).effectful else None
     for s in loop.body:
         summary = effects(s)
         fixed = varying.isdisjoint(summary.uses)
         if isinstance(s, Let) and fixed and (unguarded or s.op not in _PARTIAL):
             b.emit(s)
-        elif isinstance(s, Load) and fixed and s.buffer not in written and s.buffer not in local:
-            if unguarded or in_bounds(b.ranges, s.buffer, s.index):
-                b.emit(s)
-            else:
-                body.append(s)
-                varying.add(s.var)
+        elif (
+            isinstance(s, Load)
+            and fixed
+            and s.buffer not in changing
+            and (unguarded or in_bounds(b.ranges, s.buffer, s.index))
+        ):
+            b.emit(s)
         elif (
             isinstance(s, Check)
-            and may_check
-            and (test := _for_all(b, loop, s, varying)) is not None
-        ):  # type: ignore[arg-type]
+            and counted
+            and (test := _for_all(b, counted, s, varying)) is not None
+        ):
             b.location = s.location
             b.check(b.let("or", b.let("not", runs), test), s.error, s.message)
         else:
             body.append(s)
             varying |= summary.defines
-            local |= summary.allocates
+            changing |= summary.allocates
             unguarded &= not summary.raises
     if body:
         b.emit(loop.with_blocks(tuple(body)))

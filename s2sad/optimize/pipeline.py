@@ -22,8 +22,8 @@ Pass = Callable[[Program], Program]
 
 CLEAN: tuple[Pass, ...] = (simplify, remove_dead_code)
 # Short loops are unrolled only once they have had the chance to fuse.
-_TIDY = (functools.partial(simplify, largest=0), remove_dead_code)
-_FUSE = (
+_TIDY: tuple[Pass, ...] = (functools.partial(simplify, largest=0), remove_dead_code)
+_FUSE: tuple[Pass, ...] = (
     check_extents_first,
     find_accumulations,
     remove_dead_code,

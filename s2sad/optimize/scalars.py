@@ -75,9 +75,14 @@ def _promote(block: Block, ranges: Ranges) -> Block:
                     if certain or in_bounds(ranges, buffer, use.index):
                         if (key := (buffer, use.index)) not in cells:
                             cells[key] = _new_total(b, buffer, use.index, use.kind)
-                        stores[use.statement] = (
-                            replace(use.statement, buffer=cells[key], index=()),
-                        )  # type: ignore[call-arg]
+                        total = Store(
+                            cells[key],
+                            (),
+                            use.statement.operands[-1],
+                            use.kind,
+                            location=use.statement.location,
+                        )
+                        stores[use.statement] = (total,)
         b.emit(*expand((s,), stores.get) if stores else (s,))
         for (buffer, index), cell in cells.items():
             b.store(buffer, index, b.load(cell), accesses.of[buffer][0].kind)

@@ -13,7 +13,7 @@ _UNLIMITED = 1 << 200
 def min_cut(
     wanted: Iterable[N], needs: Mapping[N, list[N] | None], cost: Mapping[N, int]
 ) -> set[N]:
-    """`needs[node]` is None if the node can only be saved. A tie goes to the cut nearest `wanted`."""
+    """`needs[node]` is None if the node can only be saved. A tie goes to the cut near `wanted`."""
     room: dict[Any, dict[Any, int]] = defaultdict(dict)
 
     def connect(start: Any, end: Any, capacity: int) -> None:

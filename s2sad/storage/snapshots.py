@@ -58,7 +58,7 @@ def snapshot_nests(block: Block) -> Block:
 
 
 def _is_reused(loop: For, reads: list[Access]) -> bool:
-    """Whether the nest reads about every element, several times. A copy is then the least to save."""
+    """Whether the nest reads about every element, several times, so that a copy pays."""
     long_axes = [extent for extent in reads[0].buffer.shape if not is_constant(extent)]
     nest = max((a.loops[a.loops.index(loop) :] for a in reads), key=len)
     lengths = [x.stop - x.start for x in nest if isinstance(x, For)]

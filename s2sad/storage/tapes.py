@@ -57,6 +57,7 @@ class _Recorder:
     def __init__(self, block: Block) -> None:
         self.definitions: dict[Node, _Definition] = {}
         self.wanted: dict[Node, None] = {}
+        self.pending: list[Alloc] = []  # tapes to allocate before the current outermost statement
         self._survey(block, (), (), set())
         if not self.wanted:
             return
@@ -141,7 +142,7 @@ class _Recorder:
         return Buffer(node.dtype, (0,) * len(position) + row, f"saved_{node.name}".rstrip("_"))
 
     def rewrite(self, block: Block) -> Block:
-        b, self.pending = Builder(), []
+        b = Builder()
         for s in block:
             with b.within() as scope:
                 self._statement(b, s, (), set())

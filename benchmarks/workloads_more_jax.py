@@ -1,4 +1,4 @@
-"""The "loop" objectives of more_workloads.py, as an expert would rewrite them for JAX."""
+"""The "loop" objectives of workloads_more.py, as an expert would rewrite them for JAX."""
 
 import jax.numpy as jnp
 from jax import lax
