@@ -21,6 +21,7 @@ from s2sad.frontend import arrays, iteration
 from s2sad.frontend.layouts import Group
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
+    Array,
     List,
     Native,
     Value,
@@ -66,7 +67,11 @@ class CustomCall:
             return self.run(self.function, self.args)
         fixed, free = self.split(self.args)
         self.fixed_args, self.free_args = Packet(self.t, fixed), Packet(self.t, free)
-        return self.marked(self.merged(fixed, detached_numbers(self.t, free)))
+        copies = detached_numbers(self.t, free)
+        before, result = _state(self.t, copies), self.marked(self.merged(fixed, copies))
+        if _state(self.t, copies) != before:
+            self.t.refuse(f"`{self.name}` has a rule, and changes its argument", "Work on a copy.")
+        return result
 
     def marked(self, detached: Values) -> Value:
         raise NotImplementedError
@@ -130,6 +135,14 @@ class CustomCall:
             return result
 
         return tuple(self.t.call(Gradient().of(Native(total)), tuple(at)))
+
+
+def _state(t: Trace, value: Value) -> list[object]:
+    """Changes if the traced code writes to any part of the value."""
+    return [
+        t.versions.get(leaf.buffer) if isinstance(leaf, Array) else leaf
+        for leaf in trees.flatten(t, value)[1]
+    ]
 
 
 class ReverseCall(CustomCall):

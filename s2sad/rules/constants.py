@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from s2sad.frontend import arrays, registry
 from s2sad.frontend.host import Recipe
@@ -11,14 +13,21 @@ from s2sad.frontend.scalars import operand_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value, is_static, is_weak, number, number_dtype
 from s2sad.library.basis import operation
+from s2sad.nested import map_leaves
 from s2sad.transforms import trees
 
 T = TypeVar("T")
 
 
 def stop_gradient(x: T) -> T:
-    """`x`, treated as a constant. It can be a container of numbers and arrays."""
-    return x
+    """`x`, treated as a constant. It can be a container; arrays of real numbers are copied."""
+    copied: T = map_leaves(_copy_if_real, x)
+    return copied
+
+
+def _copy_if_real(leaf: Any) -> Any:
+    """So that writes have the same effect as in compiled code, where the two cannot be one."""
+    return leaf.copy() if isinstance(leaf, np.ndarray) and leaf.dtype.kind in "fc" else leaf
 
 
 @registry.intrinsic(stop_gradient)

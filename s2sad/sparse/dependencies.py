@@ -36,7 +36,9 @@ from s2sad.ir.nodes import (
     While,
     walk,
 )
-from s2sad.ir.operands import INT, Index, Operand, is_constant, variables
+from s2sad.ir.operands import INT, Index, Operand, Var, variables
+
+_MOST_PARTS = 32
 
 
 def dependency_program(prefix: Block, linear: Program, seeds: Buffer) -> Program:
@@ -101,6 +103,7 @@ class _Recorder(Labelling):
         self.graph = self.b.alloc(INT, (0, 2), "graph")
         self.count = self.b.alloc(INT, (), "nodes", zeroed=True)
         self.first_node: Index = 1
+        self.parts: dict[Operand, frozenset[Var]] = {}  # the labels that each joined one stands for
         self.speculating = False  # in an arm that the program may not take
         self.unchecked = False  # after a check that could not be made
 
@@ -117,8 +120,16 @@ class _Recorder(Labelling):
         return labels
 
     def join(self, first: Operand, second: Operand) -> Operand:
-        if is_constant(first) or is_constant(second) or first is second:
-            return second if is_constant(first) else first
+        """Reuses a label that is known to stand for the same ones, which keeps the graph small."""
+        ours, theirs = (self.parts.get(x, frozenset(variables([x]))) for x in (first, second))
+        if ours <= theirs or theirs <= ours:
+            return second if ours <= theirs else first
+        if (label := self.b.scope.lookup(both := ours | theirs)) is None:
+            label = self.b.scope.known[both] = self._new_node(first, second)
+            self.parts[label] = both if len(both) <= _MOST_PARTS else frozenset([label])
+        return label
+
+    def _new_node(self, first: Operand, second: Operand) -> Operand:
         b = self.b
         label = b.alloc(INT)
         b.store(label, (), b.let("max", first, second))

@@ -17,7 +17,7 @@ from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Value, number
 from s2sad.ir.effects import block_effects
 from s2sad.ir.nodes import Buffer, If
-from s2sad.ir.operands import F32, F64, INT, Index, dtype_of
+from s2sad.ir.operands import F32, F64, INT, DType, Index, dtype_of
 from s2sad.optimize import pipeline
 from s2sad.sparse.dependencies import dependency_program
 from s2sad.sparse.planner import Planner
@@ -62,7 +62,9 @@ class SparseJacobian(Transformation):
             sweep = forward_sweep(t, variables, outputs)
             aux, forward = _compressed(t, sweep, part(plan, "{0}.column_colours"), forward_count)
         pattern = lift(t, part(plan, "{0}.pattern"))
-        matrix = trees.built(_matrix, pattern, _entries(t, plan, forward, backward))
+        matrix = trees.built(
+            _matrix, pattern, _entries(t, plan, _common_dtype(variables.nodes), forward, backward)
+        )
         if isinstance(self.wrt, tuple):
             matrix = trees.built(self.split, matrix, _edges(t, variables))
         return (matrix, outputs.aux(t, aux)) if self.has_aux else matrix
@@ -127,10 +129,14 @@ def _count(t: Trace, recipe: Recipe) -> Index:
     return views.extent_of(t, lift(t, recipe, "colours"))
 
 
+def _common_dtype(parts: Results) -> DType:
+    return F32 if all(dtype_of(part) == F32 for part in parts) else F64
+
+
 def _joined(t: Trace, parts: Results) -> Buffer:
     b, shapes = t.b, [shape_of(part) for part in parts]
     *starts, size = offsets(t, shapes)
-    vector = b.alloc(F32 if all(dtype_of(part) == F32 for part in parts) else F64, (size,))
+    vector = b.alloc(_common_dtype(parts), (size,))
     for one, start, shape in zip(parts, starts, shapes, strict=True):
         with b.loops(shape) as index:
             value = b.cast(b.load(one, index) if shape else one, vector.dtype)
@@ -144,16 +150,18 @@ def _compressed(t: Trace, sweep: Sweep, colours: Recipe, count: Index) -> tuple[
 
     def one(direction: Index) -> tuple[Results, Results]:
         aux, found = sweep.run(lambda k: b.let("eq", b.cast(b.load(buffer, (k,)), INT), direction))
-        return aux, [found[0] if len(found) == len(shape_of(found[0])) == 1 else _joined(t, found)]
+        return aux, [found[0] if [len(shape_of(x)) for x in found] == [1] else _joined(t, found)]
 
     aux, (table,) = tabulate(t, count, one, -1)
     return aux, table
 
 
-def _entries(t: Trace, plan: Recipe, forward: Buffer | None, backward: Buffer | None) -> Array:
+def _entries(
+    t: Trace, plan: Recipe, dtype: DType, forward: Buffer | None, backward: Buffer | None
+) -> Array:
     b = t.b
     lines, sweeps = (lift(t, part(plan, f"{{0}}.{name}"), name) for name in ("lines", "sweeps"))
-    entries = b.alloc(dtype_of(forward or backward), lines.shape, "entries")
+    entries = b.alloc(dtype, lines.shape, "entries")
     with b.loops(lines.shape) as index:
         line, sweep = (b.cast(b.load(array.buffer, index), INT) for array in (lines, sweeps))
         arms = []

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from dataclasses import dataclass
 
+from s2sad.autodiff.activity import Node
 from s2sad.frontend import arrays, views
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Array, Shape, Value
@@ -92,10 +93,11 @@ class Jacobian(Transformation):
     def arrange(
         self, t: Trace, variables: Variables, outputs: Outputs, found: Blocks, aux: Results
     ) -> Value:
-        def own(block: Array) -> Value:
-            return arrays.copy(t, block) if block.shape else arrays.read(t, block)
+        def own(block: Array, node: Node) -> Value:
+            copy = arrays.copy(t, block, node.dtype)
+            return copy if copy.shape else arrays.read(t, copy)
 
-        rows = [variables.arranged(t, list(map(own, row))) for row in found]
+        rows = [variables.arranged(t, list(map(own, row, variables.nodes))) for row in found]
         result = trees.unflatten(t, outputs.structure, rows, others=False)
         return (result, outputs.aux(t, aux)) if self.has_aux else result
 

@@ -106,6 +106,24 @@ def test_a_rule_that_returns_the_wrong_shape_is_an_error():
         s2sad.differentiate(broken, **PYTHON)(X)
 
 
+def test_writes_mean_the_same_as_in_python_or_are_refused():
+    def f(x):
+        fixed = s2sad.stop_gradient(x)
+        fixed[0] = 0.0
+        return x @ fixed + x[0]
+
+    assert_gradient(f, X, expected=np.r_[1.0, X[1:]])
+
+    @s2sad.custom_jvp
+    def doubled(x):
+        x *= 2
+        return x
+
+    doubled.defjvp(lambda primals, tangents: (2 * primals[0], 2 * tangents[0]))
+    with pytest.raises(s2sad.S2sadError, match="changes its argument"):
+        s2sad.differentiate(lambda x: doubled(x) @ x, **PYTHON)(X)
+
+
 def test_containers_and_fixed_arguments():
     @s2sad.custom_vjp(nondiff_argnums=(0,))
     def both(function, p):
