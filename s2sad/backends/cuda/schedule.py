@@ -13,7 +13,8 @@ from s2sad.backends.cuda.rooms import Rooms, stop_growth
 from s2sad.backends.memory import place_allocations
 from s2sad.errors import UnsupportedError
 from s2sad.ir.builder import Builder
-from s2sad.ir.nodes import Block, Call, Let, Program, Statement, Swap, walk
+from s2sad.ir.dependence import Access, Accesses
+from s2sad.ir.nodes import Alloc, Block, Call, For, Let, Program, Statement, Swap, walk
 from s2sad.ir.ops import OPS
 from s2sad.ir.rewrite import expand
 from s2sad.optimize import pipeline
@@ -25,15 +26,44 @@ from s2sad.optimize.producers import forward_copies
 from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.sparsity import skip_zero_work
 
+
+def _skip_zero_fills(program: Program) -> Program:
+    """What comes first on a CPU need not on a GPU, so sums in which threads meet start at zero."""
+    accesses = Accesses(program.body)
+
+    def collide(first: Access, second: Access) -> bool:
+        shared = enumerate(zip(first.loops, second.loops, strict=False))
+        return any(
+            a is b and isinstance(a, For) and a.independent and accesses.carried(first, second, k)
+            for k, (a, b) in shared
+            if k >= accesses.depth(first.buffer)
+        )
+
+    kept = set()
+    for s in walk(program.body):
+        if isinstance(s, Alloc) and s.zeroed:
+            sums = [use for use in accesses.of[s.buffer] if use.kind == "add"]
+            if any(collide(a, b) for a in sums for b in sums):
+                kept.add(s.buffer)
+
+    def marked(program: Program, zeroed: bool) -> Program:
+        def mark(s: Statement) -> Block | None:
+            return (replace(s, zeroed=zeroed),) if isinstance(s, Alloc) and s.buffer in kept else None
+
+        return program.with_body(expand(program.body, mark))
+
+    return marked(skip_zero_fills(marked(program, False)), True)
+
+
 _PASSES: tuple[Pass, ...] = (
     gather_stencils,
     checkpoint_loops,
     skip_zero_work,
     *CLEAN,
-    skip_zero_fills,
+    _skip_zero_fills,
     sum_in_registers,
     *CLEAN,
-    skip_zero_fills,
+    _skip_zero_fills,
     forward_copies,
     remove_dead_code,
 )

@@ -98,8 +98,12 @@ def like_input(x, model):
     return cuda.as_cuda_array(x) if hasattr(model, "copy_to_host") else x
 
 
+def parameter_types(function):
+    return [kind.strip("'") for kind in function.__annotations__.values()]
+
+
 def simulate(function, blocks, threads, *args):
-    kinds = function.__annotations__.values()
+    kinds = parameter_types(function)
     args = [
         x.reshape(-1) if kind.endswith("*") else np.dtype(kind).type(x)
         for kind, x in zip(kinds, args, strict=True)
@@ -152,7 +156,7 @@ def compile_to_ptx(function, capability):
             return cuda.types.CPointer(numba_type(kind[:-1]))
         return numba.from_dtype(np.dtype(kind))
 
-    signature = tuple(map(numba_type, function.__annotations__.values()))
+    signature = tuple(map(numba_type, parameter_types(function)))
     library, _ = _compile_pyfunc_with_fixup(
         function, signature, device=False, abi="numba", cc=capability, launch_bounds=BLOCK
     )
