@@ -23,11 +23,16 @@ from s2sad.library.scipy_special_gamma import log_beta_tail, log_gamma_tail
 
 # The value of each function below the support, and above it.
 _LIMITS = {"cdf": (0.0, 1.0), "sf": (1.0, 0.0), "logcdf": (-np.inf, 0.0), "logsf": (0.0, -np.inf)}
+_SUMMARIES = ("mean", "var", "std", "entropy")
+_OTHER_METHODS = "logpdf pdf logpmf pmf ppf isf rvs median moment interval support stats".split()
 _DISTRIBUTIONS: dict[type, Any] = {}  # SciPy's own instance of each of its classes
 
 
 class Family:
-    """A subclass gives `logpdf`, and `logcdf` or `logsf`. It may refine the others."""
+    """A subclass gives `logpdf`, and `logcdf` or `logsf`. It may refine the others.
+
+    It may also give `ppf`, `isf`, and `summary`: the mean, the variance and the entropy.
+    """
 
     is_open = False  # whether the density is 0 at the lower end, whatever its formula gives there
     lacks_tails = False  # whether only the density is defined
@@ -83,11 +88,10 @@ class GammaTails(Positive):
         raise NotImplementedError
 
     def logcdf(self, z: Any) -> Any:
-        return elementwise(lambda a, x: log_gamma_tail(a, x, self.is_mirrored), *self.arguments(z))
+        return elementwise(log_gamma_tail, *self.arguments(z), self.is_mirrored)
 
     def logsf(self, z: Any) -> Any:
-        upper = not self.is_mirrored
-        return elementwise(lambda a, x: log_gamma_tail(a, x, upper), *self.arguments(z))
+        return elementwise(log_gamma_tail, *self.arguments(z), not self.is_mirrored)
 
     def cdf(self, z: Any) -> Any:
         return (special.gammaincc if self.is_mirrored else special.gammainc)(*self.arguments(z))
@@ -103,10 +107,10 @@ class BetaTails(Positive):
         raise NotImplementedError
 
     def logcdf(self, z: Any) -> Any:
-        return elementwise(lambda *args: log_beta_tail(*args, upper=False), *self.arguments(z))
+        return elementwise(log_beta_tail, *self.arguments(z), False)
 
     def logsf(self, z: Any) -> Any:
-        return elementwise(lambda *args: log_beta_tail(*args, upper=True), *self.arguments(z))
+        return elementwise(log_beta_tail, *self.arguments(z), True)
 
     def cdf(self, z: Any) -> Any:
         a, b, x, _ = self.arguments(z)
@@ -157,10 +161,21 @@ def _discrete(kind: Any, name: str, *arguments: Any) -> Any:
     return nan_unless(form.are_valid(*shapes), value)
 
 
+def _summary(kind: Any, name: str, *arguments: Any) -> Any:
+    *shapes, loc, scale = np.broadcast_arrays(*[np.asarray(a, np.float64) for a in arguments])
+    form = kind(*shapes)
+    scale = nan_unless(form.are_valid(*shapes) & (scale > 0), scale)
+    mean, variance, entropy = form.summary()
+    if name in ("var", "std"):
+        return scale**2 * variance if name == "var" else scale * np.sqrt(variance)
+    return loc + scale * mean if name == "mean" else np.log(scale) + entropy
+
+
 def _define(distribution: Any, kind: type, name: str) -> None:
     is_discrete = isinstance(distribution, stats.rv_discrete)
     function, parameter = getattr(distribution, name), inspect.Parameter
-    required = [next(iter(inspect.signature(function).parameters))]
+    evaluate = _summary if name in _SUMMARIES else _discrete if is_discrete else _continuous
+    required = [] if name in _SUMMARIES else [next(iter(inspect.signature(function).parameters))]
     required += (distribution.shapes or "").replace(",", " ").split()
     defaults = dict.fromkeys(required, parameter.empty) | {"loc": 0}
     defaults |= {} if is_discrete else {"scale": 1}
@@ -173,7 +188,7 @@ def _define(distribution: Any, kind: type, name: str) -> None:
         with t.as_program():
             given = signature.bind(*args, **keywords)
         given.apply_defaults()
-        return t.call(_discrete if is_discrete else _continuous, kind, name, *given.args)
+        return t.call(evaluate, kind, name, *given.args)
 
 
 K = TypeVar("K", bound=type[Family])
@@ -184,8 +199,9 @@ def family(distribution: Any) -> Callable[[K], K]:
     densities = ("logpmf", "pmf") if is_discrete else ("logpdf", "pdf")
 
     def register(kind: K) -> K:
-        quantiles = [name for name in ("ppf", "isf") if hasattr(kind, name)]
-        for name in (*densities, *(() if kind.lacks_tails else _LIMITS), *quantiles):
+        extras = [name for name in ("ppf", "isf") if hasattr(kind, name)]
+        extras += _SUMMARIES if hasattr(kind, "summary") else ()
+        for name in (*densities, *(() if kind.lacks_tails else _LIMITS), *extras):
             _define(distribution, kind, name)
         _DISTRIBUTIONS[type(distribution)] = distribution
         frozen = _FROZEN_DISCRETE if is_discrete else _FROZEN_CONTINUOUS
@@ -211,6 +227,7 @@ def _define_frozen(name: str) -> None:
     def definition(t: Trace, frozen: Instance, *args: Value, **keywords: Value) -> Value:
         own = t.attribute(frozen, "dist")
         if frozen.origin and name == "rvs":
+            # Only the host has the caller's own generator, so this passes the call to it.
             t.refuse("`rvs` is not supported on differentiated values", "Draw beforehand.")
         function = t.attribute(_DISTRIBUTIONS.get(python_type(own), own), name)
         keywords = t.memory.read(t.attribute(frozen, "kwds").state) | keywords
@@ -219,7 +236,5 @@ def _define_frozen(name: str) -> None:
         return t.call(function, *args, *t.attribute(frozen, "args"), **keywords)
 
 
-for _name in (*_LIMITS, *"logpdf pdf logpmf pmf ppf isf rvs".split()):
-    _define_frozen(_name)
-for _name in "mean median var std moment entropy interval support stats".split():
+for _name in (*_LIMITS, *_SUMMARIES, *_OTHER_METHODS):
     _define_frozen(_name)

@@ -14,6 +14,7 @@ from s2sad.library.scipy_special_gamma import student_logcdf, student_logpdf
 from s2sad.library.scipy_stats import BetaTails, Family, GammaTails, Positive, Symmetric, family
 
 LOG_2, LOG_PI = math.log(2), math.log(math.pi)
+NORMAL_ENTROPY = 0.5 * (1 + LOG_2 + LOG_PI)
 
 
 def _normal_logpdf(z: Any) -> Any:
@@ -43,6 +44,9 @@ class Normal(Symmetric):
     def isf(self, q: Any) -> Any:
         return -special.ndtri(q)
 
+    def summary(self) -> tuple[Any, Any, Any]:
+        return 0.0, 1.0, NORMAL_ENTROPY
+
 
 @family(stats.lognorm)
 @dataclass
@@ -61,6 +65,10 @@ class LogNormal(Positive):
 
     def ppf(self, q: Any) -> Any:
         return np.exp(self.s * special.ndtri(q))
+
+    def summary(self) -> tuple[Any, Any, Any]:
+        variance = np.exp(self.s**2) * np.expm1(self.s**2)
+        return np.exp(0.5 * self.s**2), variance, NORMAL_ENTROPY + np.log(self.s)
 
 
 @family(stats.halfnorm)
@@ -374,6 +382,10 @@ class Gamma(GammaTails):
     def arguments(self, z: Any) -> tuple[Any, Any]:
         return self.a, z
 
+    def summary(self) -> tuple[Any, Any, Any]:
+        a = self.a
+        return a, a, a + special.gammaln(a) + (1 - a) * special.digamma(a)
+
 
 @family(stats.chi2)
 @dataclass
@@ -435,6 +447,12 @@ class Beta(BetaTails):
 
     def arguments(self, z: Any) -> tuple[Any, Any, Any, Any]:
         return self.a, self.b, z, 1 - z
+
+    def summary(self) -> tuple[Any, Any, Any]:
+        a, b, total = self.a, self.b, self.a + self.b
+        own = (a - 1) * special.digamma(a) + (b - 1) * special.digamma(b)
+        entropy = special.betaln(a, b) - own + (total - 2) * special.digamma(total)
+        return a / total, a * b / (total**2 * (total + 1)), entropy
 
 
 @family(stats.f)

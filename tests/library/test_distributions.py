@@ -98,8 +98,10 @@ def test_invalid_scale_gives_nan_slope():
 
 
 def test_frozen_distribution_draws():
+    outside = stats.gamma(2.0)
+
     def model(x):
-        return x * np.sum(stats.norm(2.0, 3.0).rvs(4, random_state=0))
+        return x * np.sum(stats.norm(2.0, 3.0).rvs(4, random_state=0) * outside.rvs(4, 1))
 
     assert_gradient(model, 1.5)
 

@@ -26,6 +26,11 @@ DISCRETE = {
 }
 
 
+def summaries(distribution, *parameters):
+    frozen = distribution(*parameters)
+    return frozen.mean(), frozen.var(), frozen.entropy()
+
+
 def covariance(a):
     return a @ a.T + np.eye(len(a))
 
@@ -46,6 +51,11 @@ ROWS = [
     ],
     *[row(getattr(stats, name).logpmf, COUNTS, *shapes) for name, shapes in DISCRETE.items()],
     row(stats.norm.ppf, UNIT, loc=LOC, scale=SCALE),
+    row(lambda m, s: (stats.norm.entropy(m, s), stats.norm(m, s).std()), X, SCALE, single=False),
+    *[
+        row(summaries, getattr(stats, name), *CONTINUOUS[name], LOC, SCALE, single=False)
+        for name in ("norm", "lognorm", "gamma", "beta")
+    ],
     row(stats.norm.isf, q=UNIT),
     row(stats.norm.logpdf, real("n m"), loc=real("m"), scale=positive("n 1")),
     row(stats.t.logpdf, x=real(""), df=SHAPE),
