@@ -10,7 +10,12 @@ from scipy import signal
 from s2sad.frontend.registry import implements
 from s2sad.library.basis import static
 
-_PADDING: dict[str, Any] = {"wrap": "wrap", "circular": "wrap", "symm": "symmetric", "symmetric": "symmetric"}
+_PADDING: dict[str, Any] = {
+    "wrap": "wrap",
+    "circular": "wrap",
+    "symm": "symmetric",
+    "symmetric": "symmetric",
+}
 
 
 def _add_windows(out: Any, padded: Any, kernel: Any, window: tuple[slice, ...]) -> None:
