@@ -11,7 +11,7 @@ from s2sad.library.axes import axis_index, axis_tuple, flattened, lying_along, r
 from s2sad.library.basis import floating, static
 
 
-def neighbours(a: Any, axis: int) -> tuple[Any, Any]:
+def _neighbours(a: Any, axis: int) -> tuple[Any, Any]:
     """`a[:-1]` and `a[1:]` along an axis."""
     count = max(a.shape[axis] - 1, 0)
     return window(a, axis, 0, count), window(a, axis, 1, count)
@@ -29,7 +29,7 @@ def _diff(a: Any, n: Any = 1, axis: Any = -1, prepend: Any = None, append: Any =
         edge = replaced(a.shape, axis, 1)
         given = [part for part in (prepend, a, append) if part is not None]
         a = np.concatenate([p if np.ndim(p) else np.broadcast_to(p, edge) for p in given], axis)
-    before, after = neighbours(a, axis)
+    before, after = _neighbours(a, axis)
     return np.diff(after != before if a.dtype == bool else after - before, n - 1, axis)
 
 
@@ -53,8 +53,8 @@ def _slopes(f: Any, spacing: Any, axis: int, edge_order: int) -> Any:
         if np.shape(spacing) != (n,):
             raise ValueError("distances must be scalars, or match the length of the dimension")
         steps = lying_along(np.diff(np.asarray(spacing, floating(spacing))), axis, f.ndim)
-        left, right = neighbours(steps, axis)
-        before, after = neighbours(np.diff(f, axis=axis) / steps, axis)
+        left, right = _neighbours(steps, axis)
+        before, after = _neighbours(np.diff(f, axis=axis) / steps, axis)
         inside = (right * before + left * after) / (left + right)
     window(result, axis, 1, n - 2)[...] = inside
 
@@ -85,19 +85,14 @@ def _gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: Any = 1) -> A
     return results[0] if len(axes) == 1 else results
 
 
-def trapezoids(y: Any, x: Any, dx: Any, axis: Any) -> Any:
-    """The area over each interval."""
+@implements(np.trapezoid)
+def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
     y = np.asarray(y)
     k = axis_index(axis, y.ndim)
     if x is not None:
         dx = lying_along(np.diff(x), k, y.ndim) if np.ndim(x) == 1 else np.diff(x, axis=axis)
-    before, after = neighbours(y, k)
-    return dx * (after + before) / 2.0
-
-
-@implements(np.trapezoid)
-def _trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Any:
-    return np.sum(trapezoids(y, x, dx, axis), axis)
+    before, after = _neighbours(y, k)
+    return np.sum(dx * (after + before) / 2.0, axis)
 
 
 @implements(np.unwrap)
@@ -109,6 +104,6 @@ def _unwrap(p: Any, discont: Any = None, axis: Any = -1, *, period: Any = 2 * np
     folded = np.where((folded == -half) & (steps > 0), half, folded)
     jumps = np.where(abs(steps) < (half if discont is None else discont), 0, folded - steps)
     result = np.array(p, np.result_type(p, period))
-    after = neighbours(result, axis)[1]
+    after = _neighbours(result, axis)[1]
     after[...] = after + np.cumsum(jumps, axis)
     return result

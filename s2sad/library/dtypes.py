@@ -73,6 +73,21 @@ def _isscalar(element: Any) -> bool:
     return isinstance(element, (int, float, complex, str, bytes, np.generic))
 
 
+@implements(np.isreal)
+def _isreal(x: Any) -> Any:
+    return np.ones(np.shape(x), bool)[()]
+
+
+@implements(np.iscomplex)
+def _iscomplex(x: Any) -> Any:
+    return ~np.isreal(x)
+
+
+@implements(np.real_if_close)
+def _real_if_close(a: Any, tol: Any = 100) -> Any:
+    return np.asarray(a)
+
+
 @implements(np.iterable)
 def _iterable(y: Any) -> bool:
     return y.ndim > 0 if isinstance(y, np.ndarray) else hasattr(type(y), "__iter__")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from s2sad.frontend import registry
-from s2sad.frontend.registry import implements
+from s2sad.frontend.registry import F, implements
 from s2sad.library.axes import flattened, lying_along
 from s2sad.library.basis import refuse, static
 from s2sad.library.joining import as_columns, each
@@ -46,13 +47,31 @@ def _indices(dimensions: Any, dtype: Any = int, sparse: Any = False) -> Any:
     return grids if sparse else np.array(np.broadcast_arrays(*grids))
 
 
+def _all_indices(shape: tuple[Any, ...]) -> Any:
+    if not shape:
+        return [()]
+    return [(*start, i) for start in _all_indices(shape[:-1]) for i in range(shape[-1])]
+
+
+@implements(np.ndindex)
+def _ndindex(*shape: Any) -> Any:
+    is_nested = len(shape) == 1 and isinstance(shape[0], tuple)
+    return (index for index in _all_indices(shape[0] if is_nested else shape))
+
+
+@implements(np.ndenumerate)
+def _ndenumerate(arr: Any) -> Any:
+    a = np.asarray(arr)
+    return zip(np.ndindex(a.shape), a.flat, strict=True)
+
+
 @implements(np.fromfunction)
 def _fromfunction(function: Any, shape: Any, *, dtype: Any = float, **kwargs: Any) -> Any:
     axes = each(lambda n: np.arange(n, dtype=dtype), shape)
     return function(*np.meshgrid(*axes, indexing="ij"), **kwargs)
 
 
-def subscript(owner: Any) -> Any:
+def _subscript(owner: Any) -> Callable[[F], F]:
     """Registers what `owner[key]` does."""
     registry.CONSTANTS[id(owner)] = owner
     return registry.method(type(owner), "__getitem__", native=False)
@@ -74,12 +93,12 @@ def _grid(key: Any, sparse: bool) -> Any:
     return grids if sparse else np.array(np.broadcast_arrays(*grids))
 
 
-@subscript(np.mgrid)
+@_subscript(np.mgrid)
 def _mgrid(owner: Any, key: Any) -> Any:
     return _grid(key, False)
 
 
-@subscript(np.ogrid)
+@_subscript(np.ogrid)
 def _ogrid(owner: Any, key: Any) -> Any:
     return _grid(key, True)
 
@@ -96,16 +115,16 @@ def _joined(key: Any, shaped: Any, axis: int) -> Any:
     return np.concatenate(each(shaped, pieces), axis, dtype=np.result_type(*pieces))
 
 
-@subscript(np.r_)
+@_subscript(np.r_)
 def _r(owner: Any, key: Any) -> Any:
     return _joined(key, np.atleast_1d, 0)
 
 
-@subscript(np.c_)
+@_subscript(np.c_)
 def _c(owner: Any, key: Any) -> Any:
     return _joined(key, as_columns, -1)
 
 
-@subscript(np.s_)
+@_subscript(np.s_)
 def _s(owner: Any, key: Any) -> Any:
     return (key,) if owner.maketuple and not isinstance(key, tuple) else key

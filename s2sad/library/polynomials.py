@@ -8,16 +8,21 @@ import numpy as np
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
 
 from s2sad.frontend.registry import implements
-from s2sad.library.basis import static
+from s2sad.library.basis import elementwise, static
 
 
 @implements(np.polyval)
 def _polyval(p: Any, x: Any) -> Any:
     p, x = np.asarray(p), np.asarray(x)
-    y = np.zeros(np.broadcast_shapes(x.shape, p.shape[1:]), np.result_type(p, x))[()]
-    for coefficient in p:
-        y = y * x + coefficient
-    return y
+
+    def horner(point: Any) -> Any:
+        y = np.zeros(np.broadcast_shapes(point.shape, p.shape[1:]), np.result_type(p, x))[()]
+        for coefficient in p:
+            y = y * point + coefficient
+        return y
+
+    # Point by point, the backward pass keeps no array for each coefficient.
+    return elementwise(horner, x) if p.ndim == 1 else horner(x)
 
 
 def _order(m: Any) -> Any:

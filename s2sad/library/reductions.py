@@ -16,7 +16,7 @@ def _without_nan(a: Any, substitute: Any) -> Any:
     return np.where(np.isnan(a), substitute, a) if a.dtype.kind == "f" else a
 
 
-def _define_totals(ufunc: np.ufunc, name: str) -> None:
+def _define_totals(ufunc: Any, name: str) -> None:
     """For "sum": `sum`, `nansum`, `cumsum`, `nancumsum` and `cumulative_sum`."""
     identity = ufunc.identity
 
@@ -65,7 +65,7 @@ _define_totals(np.add, "sum")
 _define_totals(np.multiply, "prod")
 
 
-def _define_extremes(ufunc: np.ufunc, name: str, worst: float) -> None:
+def _define_extremes(ufunc: Any, name: str, worst: float) -> None:
     """For "max": `max`, `amax`, `nanmax`, `argmax` and `nanargmax`."""
 
     @implements(getattr(np, name), getattr(np, f"a{name}"))
@@ -110,7 +110,7 @@ _define_extremes(np.maximum, "max", -np.inf)
 _define_extremes(np.minimum, "min", np.inf)
 
 
-def _define_test(ufunc: np.ufunc, name: str) -> None:
+def _define_test(ufunc: Any, name: str) -> None:
     @implements(getattr(np, name))
     @method(np.ndarray, name, native=False)
     def test(

@@ -92,7 +92,12 @@ def _roll(a: Any, shift: Any, axis: Any = None) -> Any:
     return a
 
 
-_PAD_STATISTICS = {"maximum": np.max, "minimum": np.min, "mean": np.mean, "median": np.median}
+_STATISTICS: dict[str, Any] = {
+    "maximum": np.max,
+    "minimum": np.min,
+    "mean": np.mean,
+    "median": np.median,
+}
 
 
 def _pairs(given: Any, ndim: int) -> tuple[Any, ...]:
@@ -119,8 +124,8 @@ def _border(inner: Any, axis: int, positions: Any, mode: str, value: Any) -> Any
         return value
     if n == 0 and len(positions) > 0:
         raise ValueError("can't extend empty axis using modes other than 'constant' or 'empty'")
-    if mode in _PAD_STATISTICS:
-        statistic = _PAD_STATISTICS[mode](inner, axis, keepdims=True)
+    if mode in _STATISTICS:
+        statistic = _STATISTICS[mode](inner, axis, keepdims=True)
         return statistic if inner.dtype.kind == "f" else np.rint(statistic)
     if mode in ("edge", "wrap", "reflect", "symmetric"):
         return np.take(inner, _mirrored(positions, n, mode), axis)

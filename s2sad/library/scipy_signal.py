@@ -1,4 +1,4 @@
-"""Convolutions and filters of `scipy.signal`, always by direct sums."""
+"""Convolutions and filters of `scipy.signal`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,9 @@ import numpy as np
 from scipy import signal
 
 from s2sad.frontend.registry import implements
-from s2sad.library.basis import static
+from s2sad.library.axes import window
+from s2sad.library.basis import is_known, static
+from s2sad.library.convolution import convolution
 
 _PADDING: dict[str, Any] = {
     "wrap": "wrap",
@@ -18,14 +20,14 @@ _PADDING: dict[str, Any] = {
 }
 
 
-def _add_windows(out: Any, padded: Any, kernel: Any, window: tuple[slice, ...]) -> None:
-    """Adds each entry of the kernel times the part of `padded` that starts at its index."""
-    for i in range(len(kernel)):
-        inner = (*window, slice(i, i + out.shape[len(window)]))
-        if kernel.ndim == 1:
-            out += kernel[i] * padded[inner]
-        else:
-            _add_windows(out, padded, kernel[i], inner)
+def _by_fourier(a: Any, kernel: Any, starts: Any, shape: Any) -> Any:
+    """As `convolution`, for a part in which the whole kernel lies over `a`."""
+    axes = tuple(range(a.ndim))
+    spectrum = np.fft.rfftn(a, a.shape, axes) * np.fft.rfftn(kernel, a.shape, axes)
+    result = np.fft.irfftn(spectrum, a.shape, axes)
+    for axis in axes:
+        result = window(result, axis, starts[axis], shape[axis])
+    return result
 
 
 def _covers(a: Any, b: Any) -> Any:
@@ -33,7 +35,13 @@ def _covers(a: Any, b: Any) -> Any:
 
 
 def _convolution(
-    a: Any, kernel: Any, mode: str, boundary: str = "fill", fill: Any = 0, lead: int = 0
+    a: Any,
+    kernel: Any,
+    mode: str,
+    boundary: str = "fill",
+    fill: Any = 0,
+    lead: int = 0,
+    way: Any = convolution,
 ) -> Any:
     """`lead` is 1 where "same" takes the later of the two centres of an even kernel."""
     a, kernel = np.asarray(a), np.asarray(kernel)
@@ -53,9 +61,7 @@ def _convolution(
         else:
             a = np.pad(a, widths, _PADDING[boundary])
     shape = [m - n + 1 for m, n in zip(a.shape, kernel.shape, strict=True)]
-    out = np.zeros(shape, np.result_type(a, kernel))
-    _add_windows(out, a, np.flip(kernel), ())
-    return out
+    return way(a, kernel, tuple([n - 1 for n in kernel.shape]), tuple(shape))
 
 
 @implements(signal.convolve)
@@ -65,7 +71,8 @@ def _convolve(in1: Any, in2: Any, mode: Any = "full", method: Any = "auto") -> A
 
 @implements(signal.fftconvolve, signal.oaconvolve)
 def _fftconvolve(in1: Any, in2: Any, mode: Any = "full") -> Any:
-    return _convolution(np.multiply(in1, 1.0), np.multiply(in2, 1.0), mode)
+    way = convolution if is_known(np.size(in2)) else _by_fourier
+    return _convolution(np.multiply(in1, 1.0), np.multiply(in2, 1.0), mode, way=way)
 
 
 @implements(signal.correlate)

@@ -17,18 +17,26 @@ from s2sad.library.sorting import precedes
 
 
 def _rank(table: Any, value: Any, counts_equal: bool) -> Any:
-    """How many entries come before the value, by a bisection with no branch in it."""
+    """How many entries come before the value, by bisection."""
 
     def is_before(position: Any) -> Any:
         entry = peek(table, position)
         return ~precedes(value, entry) if counts_equal else precedes(entry, value)
 
-    low = np.int64(0)
+    low: Any = np.int64(0)
     if is_known(len(table)) and len(table) <= SHORT:
         for position in range(len(table)):
             low += is_before(position)
         return low
     size = np.int64(len(table))
+    if len(table) > SHORT:
+        # Most tables are evenly spaced, and then proportion finds the place at once.
+        first, last = float(peek(table, 0)), float(peek(table, len(table) - 1))
+        place = (value - first) * ((len(table) - 1) / (last - first))
+        near = np.int64(np.where(place > 0, np.minimum(place, len(table) - 2), 0))
+        is_past = (near == 0) | is_before(np.maximum(near - 1, 0))
+        if is_past & ((near + 2 == size) | ~is_before(np.minimum(near + 2, size - 1))):
+            low, size = near, np.int64(2)
     while size > 1:
         half = size >> 1
         low, size = np.where(is_before(low + half - 1), low + half, low), size - half
@@ -47,7 +55,7 @@ def _searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any
 
 @implements(np.digitize)
 def _digitize(x: Any, bins: Any, right: Any = False) -> Any:
-    bins, side = np.asarray(bins), "left" if static(right, "right") else "right"
+    bins, side = np.asarray(bins), static("left" if right else "right", "`right`")
     if np.all(bins[:-1] <= bins[1:]):
         return np.searchsorted(bins, x, side)
     if not np.all(bins[:-1] >= bins[1:]):

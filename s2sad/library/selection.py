@@ -223,9 +223,10 @@ def _ravel_multi_index(multi_index: Any, dims: Any, mode: Any = "raise") -> Any:
 
 @implements(np.unravel_index)
 def _unravel_index(indices: Any, shape: Any) -> Any:
-    rest, found = np.asarray(indices), ()
+    rest = np.asarray(indices)
+    found: tuple[Any, ...] = ()
     for extent in tuple(shape)[::-1]:
-        rest, found = rest // extent, (rest % extent, *found)  # type: ignore[assignment]
+        rest, found = rest // extent, (rest % extent, *found)
     if np.any(rest != 0):
         raise ValueError("index is out of bounds for an array of this shape")
     return found

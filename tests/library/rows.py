@@ -9,6 +9,7 @@ Real inputs are differentiated. Any other argument is passed as it is.
 
 import ast
 import importlib
+import inspect
 import pkgutil
 from dataclasses import dataclass
 from types import FunctionType
@@ -70,34 +71,44 @@ class Row:
         return [x for x in (*self.args, *self.keywords.values()) if isinstance(x, Input)]
 
     @property
-    def expression(self):
-        """The syntax tree of a function that was written for the table."""
-        own = isinstance(self.function, FunctionType) and "tests." in self.function.__module__
-        return source_of(self.function).node if own else None
-
-    @property
     def name(self):
-        if isinstance(self.expression, ast.Lambda):
-            return ast.unparse(self.expression.body)[:60]
+        if _is_local(self.function) and self.function.__name__ == "<lambda>":
+            return ast.unparse(source_of(self.function).node.body)[:60]
         owner = getattr(getattr(self.function, "__self__", None), "name", None)
         name = getattr(self.function, "__name__", type(self.function).__name__)
         return "-".join([f"{owner}.{name}" if owner else name, *self.keywords])
 
     def mentions(self):
         """The objects that the row names, and the names of the attributes that it reads."""
-        found = [self.function]
-        for node in ast.walk(self.expression) if self.expression else ():
-            if isinstance(node, (ast.Name, ast.Attribute)):
-                found.append(_resolved(node, self.function.__globals__))
-        return found
+        found, pending = {}, [self.function, *self.args]
+        while pending:
+            thing = pending.pop()
+            if id(thing) not in found:
+                found[id(thing)] = thing
+                pending += _named_by(thing)
+        return list(found.values())
 
 
-def _resolved(node, namespace):
+def _is_local(function):
+    return isinstance(function, FunctionType) and function.__module__.startswith("tests.")
+
+
+def _named_by(thing):
+    if isinstance(thing, (tuple, list)):
+        return thing
+    if not _is_local(thing):
+        return []
+    names = thing.__globals__ | inspect.getclosurevars(thing).nonlocals
+    nodes = ast.walk(source_of(thing).node)
+    return [*(thing.__defaults__ or ()), *(_resolved(node, names) for node in nodes)]
+
+
+def _resolved(node, names):
     if isinstance(node, ast.Name):
-        return namespace.get(node.id)
+        return names.get(node.id)
     if not isinstance(node, ast.Attribute):
         return None
-    owner = _resolved(node.value, namespace)
+    owner = _resolved(node.value, names)
     return node.attr if owner is None or isinstance(owner, str) else getattr(owner, node.attr, None)
 
 

@@ -23,21 +23,65 @@ def order_rows(values, length, first, last, order):
             if values[start + i] != values[start + i]:
                 order[end] = i
                 end += 1
-        pending[0], pending[1], depth = 0, numbers, 2
-        while depth > 0:
-            depth -= 2
-            low, high = pending[depth], pending[depth + 1]
-            while high > first and low <= last:
-                if high - low <= 12:
-                    order_by_insertion(keys, order, start, low, high)
-                    break
-                split = order_around_pivot(keys, order, start, low, high)
-                # The longer side waits, so that at most 64 do.
-                if split - low < high - split:
-                    pending[depth], pending[depth + 1], high = split + 1, high, split
-                else:
-                    pending[depth], pending[depth + 1], low = low, split, split + 1
-                depth += 2
+        if numbers < 1000 or last - first < numbers // 4:
+            order_by_quicksort(keys, order, start, 0, numbers, first, last, pending)
+            continue
+        rough = order_roughly(keys, order, start, numbers)
+        for i in range(numbers):
+            keys[i] = values[start + order[start + i]]
+        low = 0
+        for high in range(1, numbers + 1):
+            if high == numbers or rough[high] != rough[low]:
+                if high - low > 1:
+                    order_by_quicksort(keys, order, start, low, high, low, high, pending)
+                low = high
+
+
+@task
+def order_roughly(keys, order, start, count):
+    """A radix sort by the keys rounded to float32. Returns codes that are equal where those are."""
+    rounded = np.empty(count, np.float32)
+    for i in range(count):
+        rounded[i] = keys[i] + 0.0  # -0.0 becomes 0.0
+    bits, places = rounded.view(np.int32), np.zeros(3 * 2048, np.int64)
+    source, target = np.empty(count, np.int64), np.empty(count, np.int64)
+    for i in range(count):
+        code = np.int64(bits[i])
+        code = -1 - code if code < 0 else code + 0x80000000
+        source[i] = order[start + i] << 32 | code
+        for digit in range(3):
+            places[digit * 2048 + (code >> 11 * digit & 2047)] += 1
+    for digit in range(3):
+        total = 0
+        for bucket in range(digit * 2048, digit * 2048 + 2048):
+            places[bucket], total = total, total + places[bucket]
+        for i in range(count):
+            bucket = digit * 2048 + ((source[i] & 0xFFFFFFFF) >> 11 * digit & 2047)
+            target[places[bucket]] = source[i]
+            places[bucket] += 1
+        source, target = target, source
+    for i in range(count):
+        order[start + i], source[i] = source[i] >> 32, source[i] & 0xFFFFFFFF
+    return source
+
+
+@task
+def order_by_quicksort(keys, order, start, low, high, first, last, pending):
+    pending[0], pending[1], depth = low, high, 2
+    while depth > 0:
+        depth -= 2
+        low, high = pending[depth], pending[depth + 1]
+        while high > first and low <= last:
+            if high - low <= 12:
+                order_by_insertion(keys, order, start, low, high)
+                break
+            split = order_around_pivot(keys, order, start, low, high)
+            # The longer side waits, so that at most 64 do.
+            if split - low < high - split:
+                pending[depth], pending[depth + 1], high = split + 1, high, split
+            else:
+                pending[depth], pending[depth + 1], low = low, split, split + 1
+            depth += 2
 
 
 @task
