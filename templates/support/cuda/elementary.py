@@ -3,17 +3,13 @@
 import numba
 import numpy as np
 import scipy.special
+from numba import cuda
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 
 
 def device_function(function):
-    """Unlike `cuda.jit(device=True)`, this compiles without a GPU."""
-    if SIMULATED:
-        return function
-    from numba.cuda import extending
-
-    return extending.register_jitable(function)
+    return function if SIMULATED else cuda.jit(device=True, forceinline=True)(function)
 
 
 def from_libdevice(name, simulated):

@@ -69,7 +69,7 @@ def fail(status, code):
 @device_function
 def has_failed(status):
     """The same answer for the whole block, whose threads may wait for each other."""
-    return cuda.syncthreads_or(status[0] != 0)
+    return cuda.syncthreads_or(np.int32(status[0]))
 
 
 @device_function

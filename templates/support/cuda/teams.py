@@ -1,5 +1,7 @@
 """How threads are grouped, and how they combine their sums."""
 
+from pkgutil import resolve_name
+
 import numpy as np
 from numba import cuda
 
@@ -59,18 +61,12 @@ def team_sync(lanes):
         cuda.syncwarp(team_mask(lanes))
 
 
-def simulated_slots(value):
-    return cuda.shared.array(WARPS, object)
-
-
-@device_function
-def shared_slots(value):
-    return cuda.shared.array(WARPS, type(value))
+# The simulator has one shared array for each line of code, whatever its type.
+slot_type = (lambda value: object) if SIMULATED else type
 
 
 def across_team(combine):
     """A function that gives each lane the combination of the values of all."""
-    slots_for = simulated_slots if SIMULATED else shared_slots
 
     @device_function
     def combined(value, lanes):
@@ -80,7 +76,7 @@ def across_team(combine):
             value = combine(value, cuda.shfl_xor_sync(mask, value, np.int32(step)))
             step *= 2
         if lanes > WARP:
-            slots = slots_for(value)
+            slots = cuda.shared.array(WARPS, slot_type(value))
             if cuda.threadIdx.x % WARP == 0:
                 slots[cuda.threadIdx.x // WARP] = value
             cuda.syncthreads()
@@ -108,23 +104,20 @@ def add(a, b):
     return type(a)(a + b)
 
 
-def array_at(pointer, index):
-    return cuda.np.numpy_support.carray(pointer, index + 1)
-
-
-as_array = (lambda array, index: array) if SIMULATED else device_function(array_at)
+# Atomic operations do not take pointers.
+as_array = (lambda array, size: array) if SIMULATED else resolve_name("numba.cuda.np.numpy_support:carray")
 
 
 @device_function
 def atomic_add(array, index, value):
     if value != type(value)(0):
-        cuda.atomic.add(as_array(array, index), index, value)
+        cuda.atomic.add(as_array(array, index + 1), index, value)
 
 
 @device_function
 def atomic_maximum(array, index, value):
     if value == value:
-        cuda.atomic.max(as_array(array, index), index, value)
+        cuda.atomic.max(as_array(array, index + 1), index, value)
     else:
         atomic_add(array, index, value)  # NaN wins, as in NumPy
 
@@ -132,7 +125,7 @@ def atomic_maximum(array, index, value):
 @device_function
 def atomic_minimum(array, index, value):
     if value == value:
-        cuda.atomic.min(as_array(array, index), index, value)
+        cuda.atomic.min(as_array(array, index + 1), index, value)
     else:
         atomic_add(array, index, value)
 
