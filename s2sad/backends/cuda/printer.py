@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 from s2sad.backends import support
 from s2sad.backends.cuda.nodes import ATOMIC, SAME, TEAM_SYNC, Launch, OutOfRoom, Strided
-from s2sad.backends.expressions import ATOM, SUM, Code, joined
+from s2sad.backends.expressions import ATOM, SUM, Code, joined, operation
 from s2sad.backends.printer import Line, PrintedFunction, _Printer, _shape_of, error_name
 from s2sad.ir.nodes import Alloc, Block, Buffer, Call, Check, Let, Load, Program, Slab, Statement, Store, walk
-from s2sad.ir.operands import Operand, constant
+from s2sad.ir.operands import BOOL, Operand, constant
 from s2sad.ir.ops import OPS
 
 _STATUS = "status"  # the device's record of the first check that failed
@@ -110,6 +110,12 @@ class _Kernel(_GpuPrinter):
         kinds = [f'"{x.dtype.name}{"*" * isinstance(x, Buffer)}"' for x in s.arguments]
         typed = [f"{name}: {kind}" for name, kind in zip(self.out.parameters, kinds, strict=True)]
         self.out.parameters = typed + [f'{_STATUS}: "int64*"'] * bool(self.errors)
+
+    def expression(self, s: Let | Load) -> Code:
+        code = super().expression(s)
+        # Numba cannot point to booleans, so they arrive as bytes.
+        is_byte = isinstance(s, Load) and s.index and s.var.dtype == BOOL
+        return operation("cast", [code], BOOL) if is_byte else code
 
     def _alloc(self, s: Alloc) -> None:
         buffer = s.buffer

@@ -153,7 +153,7 @@ def compile_to_ptx(function, capability):
 
     def numba_type(kind):
         if kind.endswith("*"):
-            return cuda.types.CPointer(numba_type(kind[:-1]))
+            return cuda.types.CPointer(numba_type("uint8" if kind == "bool*" else kind[:-1]))
         return numba.from_dtype(np.dtype(kind))
 
     signature = tuple(map(numba_type, parameter_types(function)))
