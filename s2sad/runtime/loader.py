@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import linecache
 import sys
+import typing
 from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
@@ -42,7 +43,9 @@ def entry_point(
     text: str, name: str, parameters: Sequence[Var | Buffer], target: str
 ) -> Callable[..., Any]:
     """The caller has checked the arguments' types, so this skips Numba's own dispatch."""
-    function = getattr(import_text(text), name)
+    function: Callable[..., Any] = getattr(import_text(text), name)
+    if target == "cuda":  # its kernels compile when they are first launched
+        return function
     if target == "python":
         casts = [
             p.dtype.type if isinstance(p, Var) and p.dtype.kind == "f" else None for p in parameters
@@ -50,5 +53,5 @@ def entry_point(
         return lambda *args: function(
             *(cast(x) if cast else x for cast, x in zip(casts, args, strict=True))
         )
-    compiled: Callable[..., Any] = function.compile(numba_types(parameters))
+    compiled: Callable[..., Any] = typing.cast(Any, function).compile(numba_types(parameters))
     return compiled

@@ -10,6 +10,7 @@ import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
+from s2sad.frontend.device_arrays import left_on_device
 from s2sad.frontend.host import Names
 from s2sad.runtime.compiling import compiling
 from s2sad.runtime.specialise import specialise
@@ -47,6 +48,8 @@ class Specialisations:
                 "Keep such arguments fixed from call to call, or pass them as arrays.",
             )
         registry.load_library()
+        if derivative.target == "cuda":
+            self.names.constants["contiguous"] = left_on_device
         parameters = derivative.__signature__.parameters.values()
         labels = [p.name for p in parameters if p.kind < inspect.Parameter.VAR_POSITIONAL]
         specialisation = specialise(self.names, values, labels)
