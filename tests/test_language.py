@@ -44,6 +44,7 @@ class Spring:
 
 
 BONDS = [(i, (3 * i + 1) % 10, 0.1 * i) for i in range(10)]
+NAMES = list("pqqpqppqpq")
 NEIGHBOURS = [[(i + k) % 10 for k in range(1, 2 + i % 3)] for i in range(10)]
 
 EXPRESSIONS = {
@@ -56,6 +57,13 @@ EXPRESSIONS = {
     "getattr": lambda x: getattr(Spring(x[0]), "mass", 2) * getattr(np, "s" + "in")(x[1]),
     "hasattr": lambda x: hasattr(x, "__len__") * x[0] + hasattr(x[0], "__len__") * x[1],
     "next": lambda x: next(v for v in x if v > 1.5) + next((v for v in x if v > 5), 0.0),
+    "any_stops_early": lambda x: x[0] * any(x[i] > 1 for i in range(99)) + all(v > -2 for v in x),
+    "unzip": lambda x: (lambda pairs: np.dot(*zip(*pairs, strict=True)))([(v, v * v) for v in x]),
+    "names_by_index": lambda x: sum(x[i] * {"p": 1, "q": 3}[NAMES[j]] for i, j, _ in BONDS),
+    "names_in_pairs": lambda x: sum(
+        x[i] * len(NAMES[j] * i) for i, j in itertools.combinations(range(len(x) - 6), 2)
+    ),
+    "dataclass_equality": lambda x: x[0] * (Spring(x[0]) == Spring(x[0])) * x[1],
     "product": lambda x: weighed(a * b * b for a, b in itertools.product(x, x[:2])),
     "combinations": lambda x: weighed(x[i] / x[j] for i, j in itertools.combinations(range(10), 2)),
     "permutations": lambda x: weighed(a / b for a, b in itertools.permutations(x[:3], 2)),
@@ -281,6 +289,32 @@ def triangle_of_lists(x):
             row.append(0.5 * row[j] - rows[i - 1][j])
         rows.append(row)
     return weighed(rows[-1])
+
+
+@program
+def objects_changed_in_place(x):
+    springs = [Spring(value) for value in x]
+    for spring in springs:
+        spring.rest += spring.stiffness**2
+    return weighed(spring.rest for spring in springs)
+
+
+@program
+def one_array_appended_many_times(x):
+    state, history = np.zeros(2), []
+    for value in x:
+        state += value
+        history.append(state)
+    return np.sum(np.array(history) ** 2)
+
+
+@program
+def memoised_recursion(x):
+    @functools.cache
+    def term(n):
+        return x[0] if n < 2 else term(n - 1) * x[2] + term(n - 2) * x[5]
+
+    return term(40)
 
 
 @program

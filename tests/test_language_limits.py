@@ -67,7 +67,9 @@ def test_global_counter_and_log():
     derivative = gradient(counted)
     assert [derivative(X)[0] for _ in range(3)] == [7, 14, 21]
     assert CALLS == 21
-    assert [(calls, list(head)) for calls, head in HISTORY] == [(k, [0.7, -1.3]) for k in (7, 14, 21)]
+    assert [(calls, list(head)) for calls, head in HISTORY] == [
+        (k, [0.7, -1.3]) for k in (7, 14, 21)
+    ]
 
 
 def test_counter_in_a_closure():

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from s2sad.frontend import heaps, iteration, outside, rows
-from s2sad.frontend.host import Blocked, is_argument
+from s2sad.frontend.host import Blocked, Recipe, is_argument
+from s2sad.frontend.inputs import SHORT
 from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Number, as_table, item_layout, join
 from s2sad.frontend.positions import checked_index, slice_range
 from s2sad.frontend.registry import intrinsic, method
@@ -21,6 +22,7 @@ from s2sad.frontend.values import (
     Value,
     is_static,
     number,
+    python_type,
 )
 from s2sad.ir.operands import Index, is_constant
 
@@ -152,6 +154,8 @@ def _position(t: Trace, container: Value, key: Value, item: State = ()) -> tuple
         _fit(t, handle, item)
     state, recipe = state_of(t, container), t.recipes.of(key)
     dynamic = _is_plain(state) or recipe == Blocked()  # no unrolling would make that a constant
+    if isinstance(state, tuple) and isinstance(recipe, Recipe) and len(state) <= SHORT:
+        dynamic = dynamic and len(set(map(python_type, state))) == 1  # rows would convert them
     if not dynamic and isinstance(recipe, Blocked):
         dynamic = _is_table(t, state)
     index = index_of(t, key if dynamic else t.static(key, "this index into a list"))
@@ -180,7 +184,9 @@ def get_item(t: Trace, container: Value, key: Value) -> Value:
         part = _sliced(t, state, key)
         return new_list(t, part) if isinstance(container, List) else part
     state, index = _position(t, container, key)
-    return rows.get(t, state, index) if isinstance(state, Rows) else state[index]
+    return (
+        iteration.item_of(t, container, state, index) if isinstance(state, Rows) else state[index]
+    )
 
 
 def set_item(t: Trace, container: List | Dict, key: Value, value: Value) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from s2sad.frontend import containers, huge, iteration, objects, operators, outside
 from s2sad.frontend.branches import branch, choose
 from s2sad.frontend.frames import Frame
+from s2sad.frontend.memory import Slot
 from s2sad.frontend.operators import operate, truth
 from s2sad.frontend.source import FunctionNode
 from s2sad.frontend.values import (
@@ -24,6 +25,7 @@ from s2sad.frontend.values import (
     is_number,
     is_static,
     number,
+    python_type,
 )
 from s2sad.ir.operands import Operand
 
@@ -202,7 +204,7 @@ class Expressions(Frame):
         if left is right or (is_static(left) and is_static(right)):
             return left is right
         if any(is_static(value) for value in (left, right)):
-            flags = all(is_number(v) and objects.python_type(v) is bool for v in (left, right))
+            flags = all(is_number(v) and python_type(v) is bool for v in (left, right))
             return flags and truth(t, operate(t, operator.eq, left, right))
         if self.source.is_library:
             return False
@@ -216,14 +218,43 @@ class Expressions(Frame):
         t, function = self.t, self.evaluate(node.func)
         if function is super and not node.args:
             return self._super()
+        match node.args:
+            case [ast.GeneratorExp() as lazy, *rest] if any(
+                function is f for f in (any, all, next)
+            ):
+                return t.call(function, self._until_decided(lazy, function), *self._items(rest))
+            case [ast.Starred(value=ast.Name() as name)] if function is zip:
+                if fields := iteration.columns(t, self.evaluate(name)):
+                    return fields
         if huge.takes_floats(function) and len(node.args) == 1 and not node.keywords:
             if not isinstance(node.args[0], ast.Starred):
                 return t.call(function, huge.rounded(self.factor(node.args[0])))
-        args, keywords = self._items(node.args), {}
+        args, keywords = self._items(node.args), dict[str, Value]()
         for keyword in node.keywords:
             value = self.evaluate(keyword.value)
             keywords |= {keyword.arg: value} if keyword.arg else containers.state_of(t, value)
         return t.call(function, *args, **keywords)
+
+    def _until_decided(self, node: ast.GeneratorExp, consumer: Value) -> Value:
+        """The last item that `any`, `all` or `next` would take, as later ones might fail."""
+        t, decided, found = (
+            self.t,
+            self.t.memory.slot(False, "decided"),
+            containers.new_list(self.t),
+        )
+
+        def produce() -> None:
+            item = self.evaluate(node.elt)
+            if consumer is next:
+                containers.append(t, found, item)
+            verdict = consumer is next or truth(t, item)
+            t.memory.write(decided, number(t.b.let("not", verdict) if consumer is all else verdict))
+
+        self._comprehend(node.generators, produce, (decided,))
+        if consumer is next:
+            return t.call(iter, found)
+        verdict = truth(t, t.memory.read(decided))
+        return (number(t.b.let("not", verdict) if consumer is all else verdict),)
 
     def _super(self) -> Value:
         owner = self.load(self.source.node.args.args[0].arg)
@@ -251,7 +282,12 @@ class Expressions(Frame):
             source, free_name, defaults.__getitem__, None, self.variables, self.function.home
         )
 
-    def _comprehend(self, generators: list[ast.comprehension], produce: Callable[[], None]) -> None:
+    def _comprehend(
+        self,
+        generators: list[ast.comprehension],
+        produce: Callable[[], None],
+        halts: tuple[Slot, ...] = (),
+    ) -> None:
         t = self.t
 
         def nest(clauses: list[Any], iterable: Value = None) -> None:
@@ -264,7 +300,7 @@ class Expressions(Frame):
                     nest([*clause.ifs, *clauses[1:]])
 
                 items = self.evaluate(clause.iter) if iterable is None else iterable
-                iteration.for_each(t, t.site(clause), items, each)
+                iteration.for_each(t, t.site(clause), items, each, halts)
             else:
                 branch(t, t.site(clause), self.test(clause), lambda: nest(clauses[1:]))
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
+import itertools
 from types import FunctionType
 
 import numpy as np
 
 from s2sad.errors import UnsupportedError
-from s2sad.frontend import containers, objects, operators, registry, texts, ufuncs
+from s2sad.frontend import containers, iteration, objects, operators, registry, texts, ufuncs
 from s2sad.frontend.host import Blocked, Host
 from s2sad.frontend.inputs import is_library_object, static_function
 from s2sad.frontend.layouts import holds_complex
@@ -20,9 +21,12 @@ from s2sad.frontend.trace import Hints, Retry, Trace
 from s2sad.frontend.values import (
     Complex,
     Function,
+    Instance,
     Method,
     Native,
     Partial,
+    Scalar,
+    Sequence,
     Value,
     is_complex,
     is_number,
@@ -75,6 +79,9 @@ class Interpreter(Trace):
             return text
         if isinstance(function, Function):
             return self._call_written(function, args, keywords)
+        registry.load_library()
+        if isinstance(function, Instance) and (function.kind, "__call__") in registry.METHODS:
+            function = Method(function, "__call__")
         if found := operators.special_method(self, function, "call"):
             return self.call(found, *args, **keywords)
         if self._is_complex_call(function, (*args, *keywords.values())):
@@ -115,7 +122,6 @@ class Interpreter(Trace):
         return self._call_library(function, found, args, keywords)
 
     def _definition(self, function: Value) -> Value:
-        registry.load_library()
         if isinstance(function, Method):
             found = registry.METHODS.get((objects.table_key(function.receiver), function.name))
             return found and Partial(found, (function.receiver,))
@@ -154,6 +160,18 @@ class Interpreter(Trace):
             return found[0]
         if ours or not is_pure(self, function):
             return result
+        package = registry.package_of(function)
+        if isinstance(result, Scalar) and package == "numpy":
+            if is_static((function, args, *keywords.values())):
+                return call_opaque(self, function, args, keywords)
+        if (
+            isinstance(result, Sequence)
+            and package == "itertools"
+            and function is not itertools.cycle
+        ):
+            return iteration.with_recipes(
+                self, result, self.recipes.of_call(function, args, keywords)
+            )
         return self.recipes.remember(result, lambda: self.recipes.of_call(function, args, keywords))
 
     def _check_arguments(

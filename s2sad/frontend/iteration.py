@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from s2sad.frontend import arrays, rows
-from s2sad.frontend.host import Recipe
+from s2sad.frontend.host import Blocked, Recipe
 from s2sad.frontend.inputs import SHORT, adopt, lift
-from s2sad.frontend.layouts import Fixed, Mismatch, as_table, same
+from s2sad.frontend.layouts import Fixed, Mismatch, as_table, leaves_of, same
 from s2sad.frontend.loops import MOST_UNROLLED, Repetition, repeat
 from s2sad.frontend.memory import Slot
 from s2sad.frontend.positions import range_length
@@ -35,6 +35,8 @@ from s2sad.frontend.values import (
 from s2sad.ir.builder import Scope
 from s2sad.ir.effects import block_effects
 from s2sad.ir.operands import Index, is_constant
+
+ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
 
 
 def of_items(t: Trace, items: tuple[Value, ...]) -> Sequence:
@@ -129,6 +131,46 @@ def _of_range(t: Trace, span: Range) -> Sequence:
     return Sequence(0, range_length(t, span), item)
 
 
+def item_of(t: Trace, owner: Value, state: Rows, position: Index) -> Value:
+    """An item of a sequence that is kept as rows, with a recipe if the sequence has one."""
+    item = rows.get(t, state, position)
+    if isinstance(owner, List) and isinstance(whole := t.recipes.of(owner), Recipe):
+        t.recipes.remember(item, lambda: t.recipes.combine("{0}[{1}]", whole, number(position)))
+    return item
+
+
+def with_recipes(t: Trace, items: Sequence, iterable: Recipe | Blocked) -> Sequence:
+    """The same items, which the host could take from `iterable`."""
+
+    listed = t.recipes.combine("list({0})", iterable)
+
+    def item(i: Index) -> Value:
+        recipe = t.recipes.combine("{0}[{1}]", listed, number(i - items.start))
+        return t.recipes.remember(items.item(i), lambda: recipe)
+
+    if isinstance(iterable, Blocked) or items.stop == ENDLESS:
+        return items
+    count = number(items.stop - items.start)
+    t.recipes.remember(count, lambda: t.recipes.combine("len({0})", listed))
+    return replace(items, item=item)
+
+
+def columns(t: Trace, value: Value) -> Value | None:
+    """`zip(*value)` for a long list of tuples, as a list for each field; else None."""
+    state = t.memory.read(value.state) if isinstance(value, List) else None
+    if not isinstance(state, Rows) or not issubclass(getattr(state.item, "kind", int), tuple):
+        return None
+    if not t.guess(t.b.let("le", state.length, SHORT)):
+        buffers = iter(state.columns)
+        t.require(t.b.let("lt", 0, state.length), ValueError("there is nothing to unzip"))
+        fields = (
+            replace(state, item=member, columns=tuple(next(buffers) for _ in leaves_of(member)))
+            for member in state.item.members
+        )
+        return tuple(List(t.memory.slot(rows.converted(t, f, f.item))) for f in fields)
+    return None
+
+
 def _of_list(t: Trace, items: List) -> Sequence:
     state = t.memory.read(items.state)
     found = of_items(t, state) if isinstance(state, tuple) else None
@@ -140,7 +182,7 @@ def _of_list(t: Trace, items: List) -> Sequence:
         changed = t.refusal("this list changes length during a loop over it", "Loop over a copy.")
         t.require(t.b.let("eq", rows.length_of(now), rows.length_of(state)), changed)
         if isinstance(now, Rows):
-            return rows.get(t, now, i)
+            return item_of(t, items, now, i)
         return now[t.static(number(i), "the position in this list")]
 
     return Sequence(0, rows.length_of(state), item, bool(found and found.static))
@@ -177,13 +219,19 @@ def is_short(items: Sequence) -> bool:
     return items.static or (is_constant(count) and count <= SHORT)
 
 
-def for_each(t: Trace, site: Site, value: Value, action: Callable[[Value], object]) -> None:
+def for_each(
+    t: Trace,
+    site: Site,
+    value: Value,
+    action: Callable[[Value], object],
+    halts: tuple[Slot, ...] = (),
+) -> None:
     items = sequence(t, value)
 
     def iteration(i: Index) -> None:
         action(items.item(i))
 
-    repeat(t, Repetition(site, items.start, items.stop, iteration), unroll=is_short(items))
+    repeat(t, Repetition(site, items.start, items.stop, iteration, halts), unroll=is_short(items))
 
 
 def generated(t: Trace, produce: Callable[[], List]) -> Sequence:

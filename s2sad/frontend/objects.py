@@ -15,6 +15,7 @@ from s2sad.frontend import arrays, containers, outside, registry, ufuncs
 from s2sad.frontend.host import Outside
 from s2sad.frontend.inputs import adopt, is_library_object, part, read_outside
 from s2sad.frontend.opaque import call_opaque
+from s2sad.frontend.source import is_generated
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Complex,
@@ -77,6 +78,8 @@ def get_attribute(t: Trace, owner: Value, name: str) -> Value:
         if callable(getattr(python_type(owner), name, None)):
             return Method(owner, name)
         return call_opaque(t, getattr, (owner, name), {})
+    if isinstance(owner, frozenset) and not hasattr(owner, name) and hasattr(set, name):
+        t.refuse("sets cannot be changed in place", "Write `s = s | {item}`, or use a dict.")
     if not _is_fixed(owner):
         return read_outside(t, Outside(t.host.constant(owner), name), name)
     with t.as_program():
@@ -155,9 +158,10 @@ def construct(t: Trace, kind: Any, args: tuple[Value, ...], keywords: dict[str, 
         with t.as_program():
             return kind(*args, **keywords)
     made = Instance(t.memory.slot({}), kind=kind)
-    if dataclasses.is_dataclass(kind) and kind.__init__.__code__.co_filename.startswith("<string"):
+    if is_generated(kind.__init__) and hasattr(kind, "__dataclass_fields__"):
         with t.as_program():
-            given = inspect.signature(kind).bind(*args, **keywords).arguments
+            bound = inspect.signature(kind).bind(*args, **keywords)
+        given = bound.arguments
         for field in dataclasses.fields(kind):
             if field.name in given:
                 set_attribute(t, made, field.name, given[field.name])
@@ -166,7 +170,10 @@ def construct(t: Trace, kind: Any, args: tuple[Value, ...], keywords: dict[str, 
             elif field.default is not dataclasses.MISSING:
                 set_attribute(t, made, field.name, adopt(t, field.default))
         if hasattr(kind, "__post_init__"):
-            t.call(get_attribute(t, made, "__post_init__"))
+            stored = {field.name for field in dataclasses.fields(kind)}
+            bound.apply_defaults()
+            only_passed = [value for name, value in bound.arguments.items() if name not in stored]
+            t.call(get_attribute(t, made, "__post_init__"), *only_passed)
     elif kind.__init__ is not object.__init__:
         t.call(get_attribute(t, made, "__init__"), *args, **keywords)
     return made

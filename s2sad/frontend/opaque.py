@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Iterator
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ def effect_of(function: Value) -> Effect:
         function = getattr(function.receiver.kind, function.name, None)
         function = getattr(function, "__objclass__", function)
     elif isinstance(function, Instance):
+        if function.kind is FunctionType:  # one whose source could not be read
+            return Effect.UNKNOWN
         function = function.kind
     owner, package = type(getattr(function, "__self__", None)), registry.package_of(function)
     if name in _OUTPUT_NAMES and package in _OUTPUT_PACKAGES:

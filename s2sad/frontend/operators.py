@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,7 @@ from s2sad.frontend.inputs import adopt
 from s2sad.frontend.opaque import run_on_host
 from s2sad.frontend.positions import checked_index
 from s2sad.frontend.scalars import index_of, operand_of, python_operator
+from s2sad.frontend.source import is_generated
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Array,
@@ -68,6 +70,8 @@ def operate(t: Trace, op: Operator, *values: Value) -> Value:
 
 def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     name = op.__name__.rstrip("_")
+    if op in (operator.eq, operator.ne) and (fields := _compared_fields(t, values)):
+        return _operate(t, op, *fields)
     for side, method in zip(
         (values, values[::-1]), (name, _REFLECTED.get(name, f"r{name}")), strict=True
     ):
@@ -91,6 +95,17 @@ def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     if op in (operator.eq, operator.ne) and any(v is None or isinstance(v, str) for v in values):
         return op is operator.ne
     return t.call(UFUNCS[op], *values)
+
+
+def _compared_fields(t: Trace, values: tuple[Value, ...]) -> list[Value] | None:
+    """What the `__eq__` that a dataclass generates would compare."""
+    kind = python_type(values[0])
+    if not dataclasses.is_dataclass(kind) or not is_generated(kind.__eq__):
+        return None
+    if python_type(values[1]) is not kind:
+        return [True, False]
+    names = [field.name for field in dataclasses.fields(kind) if field.compare]
+    return [tuple(t.attribute(value, name) for name in names) for value in values]
 
 
 def _static(t: Trace, op: Operator, values: tuple[Value, ...]) -> Value:

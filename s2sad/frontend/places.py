@@ -169,7 +169,9 @@ class Place:
             cells[self.cells[*path, "start"]] = value.start if in_place else 0
             cells[self.cells[*path, "length"]] = rows.length_of(value)
             if not in_place:
-                transfer.lists.append((Rows(layout.item, self.buffers[path], 0, 0), value))
+                transfer.lists.append(
+                    (Rows(layout.item, self.buffers[path], 0, 0, self.site), value)
+                )
         elif isinstance(layout, Optional):
             self._collect_optional(layout, path, value, transfer)
         elif isinstance(layout, Group):
@@ -226,7 +228,7 @@ class Place:
             return array
         if isinstance(layout, Table):
             start, length = (self._load((*path, part), 0) for part in ("start", "length"))
-            return Rows(layout.item, self.buffers[path], start, length)
+            return Rows(layout.item, self.buffers[path], start, length, self.site)
         if isinstance(layout, Optional):
             assigned, value = self._load((*path, "assigned")), self._read(layout.inner, path)
             otherwise = self._read(layout.otherwise, (*path, "otherwise"))

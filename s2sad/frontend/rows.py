@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from s2sad.frontend import arrays
 from s2sad.frontend.aliasing import Share
+from s2sad.frontend.host import Blocked
 from s2sad.frontend.layouts import Grid, Layout, Number, flatten, leaves_of, unflatten
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Rows, Scalar, Site, Value
+from s2sad.frontend.values import Array, Rows, Scalar, Site, Value, number
 from s2sad.ir.nodes import Buffer, Reserve
-from s2sad.ir.operands import Index
+from s2sad.ir.operands import INT, Index
 
 
 def new_columns(t: Trace, item: Layout | None, name: str = "") -> tuple[Buffer, ...]:
@@ -44,21 +45,25 @@ def share(t: Trace, target: Array, source: Array, site: Site | None, partly: boo
 def get(t: Trace, rows: Rows, position: Index) -> Value:
     def leaf(layout: Number | Grid, column: Buffer) -> Value:
         if isinstance(layout, Number):
-            return Scalar(t.b.load(column, (rows.start + position,)), layout.weak)
+            var = t.b.load(column, (rows.start + position,))
+            # Once the loop is written out, the item may be a constant or have a recipe.
+            if isinstance(at := t.recipes.of(number(position)), Blocked) and layout.dtype == INT:
+                t.recipes.of_var[var] = at
+            return Scalar(var, layout.weak)
         result = arrays.new_array(t, layout.dtype, layout.shape)
         result.contiguous = layout.contiguous
-        share(t, result, arrays.whole(column, (rows.start + position,)), None)
+        share(t, result, arrays.whole(column, (rows.start + position,)), rows.site)
         return result
 
-    return unflatten(t, rows.item, map(leaf, leaves_of(rows.item), rows.columns), None)
+    return unflatten(t, rows.item, map(leaf, leaves_of(rows.item), rows.columns), rows.site)
 
 
 def put(t: Trace, rows: Rows, position: Index, item: Value) -> None:
-    for column, leaf in zip(rows.columns, flatten(t, rows.item, item, None), strict=True):
+    for column, leaf in zip(rows.columns, flatten(t, rows.item, item, rows.site), strict=True):
         target = arrays.whole(column, (rows.start + position,))
         t.will_write(target)
         if isinstance(leaf, Array):
-            share(t, target, leaf, None, partly=True)
+            share(t, target, leaf, rows.site, partly=True)
         else:
             arrays.write(t, target, (), leaf)
 
@@ -79,6 +84,6 @@ def put_all(t: Trace, rows: Rows, position: Index, items: Rows | tuple[Value, ..
 
 def converted(t: Trace, items: Rows | tuple[Value, ...], item: Layout | None) -> Rows:
     """The items in fresh columns for the given layout."""
-    rows = Rows(item, new_columns(t, item), 0, length_of(items))
+    rows = Rows(item, new_columns(t, item), 0, length_of(items), getattr(items, "site", None))
     put_all(t, rows, 0, items)
     return rows

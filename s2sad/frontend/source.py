@@ -184,6 +184,11 @@ def _encloses(node: FunctionNode, code: CodeType) -> bool:
 _sources: dict[int, tuple[CodeType, Source]] = {}  # by identity: equal code can be in two files
 
 
+def is_generated(method: Any) -> bool:
+    """Whether `dataclasses` wrote the method, in which case it has no source."""
+    return isinstance(method, FunctionType) and method.__code__.co_filename == "<string>"
+
+
 def set_source(code: CodeType, source: Source) -> None:
     """For code that comes from another process."""
     _sources[id(code)] = code, source

@@ -47,7 +47,7 @@ def kernel(
     if all(map(is_weak, values)):
         kinds = [np.dtype(kind) for kind in kinds]
     with t.as_program():
-        signature = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,)}
+        signature: Any = {} if dtype is None else {"signature": (None,) * ufunc.nin + (dtype,)}
         resolved = ufunc.resolve_dtypes((*kinds, *[None] * ufunc.nout), **signature)
     *inputs, output = (
         F32 if d == np.float16 else np.dtype(d.str) for d in resolved[: ufunc.nin + 1]
@@ -176,10 +176,10 @@ class _Reduction:
 
         return arrays.whole(self.accumulate(self.totals(INT, name="count"), "add", term))
 
-    def extreme(self, op: str) -> Array:
+    def extreme(self, op: str, may_be_empty: bool) -> Array:
         """The value comes from one sweep; its derivative is the mean of those that tie."""
         t, b, dtype = self.t, self.t.b, self.source.dtype
-        for axis in self.axes:
+        for axis in () if may_be_empty else self.axes:
             problem = ValueError(
                 f"zero-size array to reduction operation {op} which has no identity"
             )
@@ -240,7 +240,7 @@ def reduce(
     elif ufunc is np.add:
         result = reduction.sum(total)
     elif ufunc in (np.maximum, np.minimum):
-        result = reduction.extreme(ufunc.__name__)
+        result = reduction.extreme(ufunc.__name__, initial is not None)
     else:
         result = reduction.fold(ufunc, total)
     if initial is not None:

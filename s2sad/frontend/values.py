@@ -81,6 +81,7 @@ class Rows(Symbolic):
     columns: tuple[Buffer, ...]
     start: Index
     length: Index
+    site: Site | None = None  # the loop or the branch that keeps them from being a tuple
 
 
 @dataclass(eq=False)
@@ -201,6 +202,11 @@ class Huge(Symbolic):
     sites: frozenset[Site]  # the products that it comes from
 
 
+_COMPLEX_TYPES: dict[type, type] = {
+    float: complex,
+    np.float64: np.complex128,
+    np.float32: np.complex64,
+}
 NUMBER_TYPES = (bool, int, float, np.bool_, np.integer, np.floating)
 
 
@@ -249,6 +255,6 @@ def python_type(value: Value) -> type:
         return value.kind
     if isinstance(value, Complex):
         kind = python_type(value.real)
-        return {float: complex, np.float64: np.complex128, np.float32: np.complex64}.get(kind, kind)
+        return _COMPLEX_TYPES.get(kind, kind)
     kinds = {Array: np.ndarray, List: list, Dict: dict, Range: range, Text: str}
     return kinds.get(type(value), type(python_type) if isinstance(value, Function) else type(value))

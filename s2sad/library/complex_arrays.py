@@ -209,36 +209,9 @@ def _polyval(p: Any, x: Any) -> Any:
     return result
 
 
-def _as_real_matrix(a: Any) -> Any:
-    """The real matrix that acts on stacked parts as `a` acts on complex vectors."""
-    real, imag = component(np.asarray(a), False), component(np.asarray(a), True)
-    rows = np.concatenate((real, -imag), -1), np.concatenate((imag, real), -1)
-    return np.concatenate(rows, -2)
-
-
 @implements_complex(np.linalg.norm)
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     of_matrix = isinstance(axis, tuple) or (axis is None and np.ndim(x) == 2)
     if of_matrix and ord in (2, -2, "nuc"):
         refuse("this norm of a complex matrix is not supported", "Use the Frobenius norm.")
     return np.linalg.norm(np.abs(x), ord, axis=axis, keepdims=keepdims)
-
-
-@implements_complex(np.linalg.solve)
-def _solve(a: Any, b: Any) -> Any:
-    b, n = np.asarray(b), np.shape(a)[-1]
-    stacked = np.concatenate((component(b, False), component(b, True)), -min(b.ndim, 2))
-    x = np.linalg.solve(_as_real_matrix(a), stacked)
-    return pair(x[..., :n], x[..., n:]) if b.ndim == 1 else pair(x[..., :n, :], x[..., n:, :])
-
-
-@implements_complex(np.linalg.inv)
-def _inv(a: Any) -> Any:
-    a = np.asarray(a)
-    return _solve(a, np.eye(a.shape[-1], dtype=a.real.dtype))
-
-
-@implements_complex(np.linalg.matrix_power)
-def _matrix_power(a: Any, n: Any) -> Any:
-    size, power = np.shape(a)[-1], np.linalg.matrix_power(_as_real_matrix(a), n)
-    return pair(power[..., :size, :size], power[..., size:, :size])

@@ -12,16 +12,16 @@ import numpy as np
 
 from s2sad.frontend import iteration, operators
 from s2sad.frontend.branches import choose
+from s2sad.frontend.iteration import ENDLESS
 from s2sad.frontend.opaque import call_opaque
 from s2sad.frontend.registry import implements, intrinsic, method
 from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Partial, Sequence, Value, number
 from s2sad.ir.operands import Index
-from s2sad.library.basis import compile_time, refuse, static
+from s2sad.library.basis import compile_time, is_known, refuse, static
 
 _NOTHING: Any = object()
-_ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
 
 
 @intrinsic(iter)
@@ -155,11 +155,11 @@ def _count(t: Trace, start: Value = 0, step: Value = 1) -> Value:
     def item(i: Index) -> Value:
         return t.call(operator.add, start, t.call(operator.mul, number(i), step))
 
-    return iteration.iterator(t, Sequence(0, _ENDLESS, item))
+    return iteration.iterator(t, Sequence(0, ENDLESS, item))
 
 
 @intrinsic(itertools.repeat)
-def _repeat(t: Trace, object: Value, times: Value = _ENDLESS) -> Value:
+def _repeat(t: Trace, object: Value, times: Value = ENDLESS) -> Value:
     return iteration.iterator(t, Sequence(0, index_of(t, times), lambda _: object))
 
 
@@ -171,7 +171,7 @@ def _cycle(t: Trace, iterable: Value) -> Value:
     def item(i: Index) -> Value:
         return operators.get_item(t, items, number(t.b.let("mod", i, count)))
 
-    stop = t.b.let("select", t.b.let("eq", count, 0), 0, _ENDLESS)
+    stop = t.b.let("select", t.b.let("eq", count, 0), 0, ENDLESS)
     return iteration.iterator(t, Sequence(0, stop, item))
 
 
@@ -310,6 +310,25 @@ def _partial(t: Trace, function: Value, /, *args: Value, **keywords: Value) -> P
 @implements(functools.wraps)
 def _wraps(wrapped: Any) -> Any:
     return lambda wrapper: wrapper
+
+
+@implements(functools.cache)
+def _cache(function: Any) -> Any:
+    results = {}
+
+    def cached(*args: Any, **keywords: Any) -> Any:
+        if keywords or not is_known(args):
+            return function(*args, **keywords)
+        if args not in results:
+            results[args] = function(*args)
+        return results[args]
+
+    return cached
+
+
+@implements(functools.lru_cache)
+def _lru_cache(maxsize: Any = 128, typed: Any = False) -> Any:
+    return _cache(maxsize) if callable(maxsize) else _cache
 
 
 @implements(operator.itemgetter)

@@ -133,7 +133,7 @@ def _modf(x: Any) -> tuple[float, float]:
 
 @implements(math.ldexp)
 def _ldexp(x: Any, i: Any) -> float:
-    return float(x) * 2.0 ** (i // 2) * 2.0 ** (i - i // 2)
+    return float(float(x) * 2.0 ** (i // 2) * 2.0 ** (i - i // 2))
 
 
 @implements(math.frexp)

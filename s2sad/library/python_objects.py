@@ -75,8 +75,11 @@ def _copied(t: Trace, value: Value, deep: dict[int, Value] | None) -> Value:
     if isinstance(value, List):
         state = containers.state_of(t, value)
         if isinstance(state, Rows):
-            return t.call(_copied_items, value, copy.deepcopy) if deep else t.call(list, value)
-        return containers.new_list(t, tuple(map(inner, state)))
+            made = t.call(list if deep is None else _deep_items, value)
+        else:
+            made = containers.new_list(t, tuple(map(inner, state)))
+        made.longest = value.longest
+        return made
     if not isinstance(value, (Dict, Instance)):
         return value
     if isinstance(value, Instance):
@@ -90,8 +93,8 @@ def _copied(t: Trace, value: Value, deep: dict[int, Value] | None) -> Value:
     return dataclasses.replace(value, state=slot, origin=None, merged_at=None)
 
 
-def _copied_items(items: Any, function: Any) -> Any:
-    return [function(item) for item in items]
+def _deep_items(items: Any) -> Any:
+    return [copy.deepcopy(item) for item in items]
 
 
 @intrinsic(copy.copy)
@@ -101,7 +104,7 @@ def _copy(t: Trace, value: Value) -> Value:
 
 @intrinsic(copy.deepcopy)
 def _deepcopy(t: Trace, value: Value) -> Value:
-    return _copied(t, value, {id(None): (None, None)})
+    return _copied(t, value, {})
 
 
 @intrinsic(dataclasses.fields)
