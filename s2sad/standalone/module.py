@@ -12,16 +12,14 @@ from collections.abc import Sequence
 import jinja2
 
 from s2sad.backends import module, support
-from s2sad.errors import S2sadError, UnsupportedError
-from s2sad.frontend.callbacks import CALL_BACK
-from s2sad.ir.nodes import Call, Program, walk
-from s2sad.runtime.variant import Variant
+from s2sad.errors import S2sadError
 from s2sad.standalone.constants import Constants
 from s2sad.standalone.derivatives import names_of
 from s2sad.standalone.files import MARKER
+from s2sad.standalone.kernels import build
 from s2sad.standalone.layout import laid_out
 from s2sad.standalone.portable import Portable
-from s2sad.standalone.wrapper import PublicFunction, public_function
+from s2sad.standalone.wrapper import PublicFunction
 
 _WIDTH = 80  # of prose, before it is indented
 _HINTS = {"Any": "from typing import Any", "NDArray": "from numpy.typing import NDArray"}
@@ -37,11 +35,10 @@ def render(
         name = portable.derivative.__name__
         if name in documents:
             raise S2sadError(f"two functions would be called {name}\nGenerate them into two files.")
-        variant = Variant(portable.specialisation, portable.host.names, f"_{name}", "", target)
-        _refuse_callbacks(variant.program)
-        functions.append(public_function(portable, variant.program, constants))
-        kernels += variant.functions
-        documents[name] = _document(portable, functions[-1])
+        function, own = build(portable, constants)
+        functions.append(function)
+        kernels += own
+        documents[name] = _document(portable, function)
     imports, compiled = _split(module.render(kernels, "", target))
     argument_imports, checks = _argument_checks(functions)
     imports += argument_imports + sorted(constants.imports)
@@ -97,17 +94,6 @@ def _packages(code: str) -> list[str]:
             case ast.ImportFrom(str(name)):
                 modules.add(name)
     return sorted({name.partition(".")[0] for name in modules} - sys.stdlib_module_names)
-
-
-def _refuse_callbacks(program: Program) -> None:
-    for s in walk(program.body):
-        if isinstance(s, Call) and s.routine.name == CALL_BACK.name:
-            raise UnsupportedError(
-                f"`{s.routine.label or 'this'}` runs as Python in the midst of compiled code, "
-                "which takes s2sad itself and so cannot go into a standalone module",
-                "Write it with supported functions, or move it out of the function.",
-                s.location,
-            )
 
 
 def _argument_checks(functions: Sequence[PublicFunction]) -> tuple[list[str], list[str]]:

@@ -6,6 +6,7 @@ back on, so an axis stays open unless the signature or a check in the code fixes
 
 from __future__ import annotations
 
+import ast
 import inspect
 import re
 from dataclasses import dataclass, replace
@@ -15,16 +16,18 @@ from s2sad.derivative import Derivative
 from s2sad.errors import S2sadError
 from s2sad.frontend import registry
 from s2sad.frontend.host import ARGUMENTS, Host, Names, Recipe, ancestry
+from s2sad.frontend.inputs import SHORT
 from s2sad.frontend.interpreter import Interpreter
 from s2sad.frontend.trace import Hints
-from s2sad.frontend.values import number
-from s2sad.ir.operands import INT, Index, Operand, dtype_of, offset_of, terms_of
+from s2sad.frontend.values import Value, number
+from s2sad.ir.operands import INT, Index, Operand, Var, dtype_of, offset_of, terms_of
 from s2sad.runtime.compiling import compiling
 from s2sad.runtime.specialise import Specialisation, specialise
 from s2sad.standalone.examples import Axis, Example
 from s2sad.transforms.inputs import positional_names
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_FEW = 3  # enough for most stencils, and no more than the axis of a point in space
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Portable:
     example: Example
     specialisation: Specialisation
     host: Host
+    assumptions: dict[Var, str]  # about open extents, as tests that the host can make
 
 
 def _reads_arguments(recipe: object) -> bool:
@@ -44,6 +48,7 @@ class _OpenInterpreter(Interpreter):
         super().__init__(host, hints)
         self.example = example
         self.required: dict[Axis, int] = {}  # lengths without which the function raises
+        self.assumptions: dict[Var, str] = {}
 
     def is_open(self, recipe: Recipe, axis: int | None = None) -> bool:
         if axis is None or not _reads_arguments(recipe):
@@ -88,6 +93,19 @@ class _OpenInterpreter(Interpreter):
         return self.host.value(self.run(recipe)) if isinstance(recipe, Recipe) else None
 
 
+class _LongInterpreter(_OpenInterpreter):
+    """Gives each open extent a minimum, as soon as an expression has brought it in."""
+
+    def observe(self, node: ast.AST, value: Value) -> None:
+        for extent in sorted(self.extents - self.assumptions.keys(), key=hash):
+            if extent.minimum == 0 and (length := self._in_example(extent)):
+                extent.minimum = SHORT + 1 if length > SHORT else min(length, _FEW)
+                recipe = self.recipes.of_var[extent]
+                assert isinstance(recipe, Recipe)
+                text = recipe.template.format(*map(self.run, recipe.operands))
+                self.assumptions[extent] = f"{text} >= {extent.minimum}"
+
+
 def is_literal(value: Any) -> bool:
     if type(value) is tuple:
         return all(map(is_literal, value))
@@ -113,22 +131,37 @@ def with_defaults(example: Example, signature: inspect.Signature) -> Example:
     return replace(example, args=tuple(args), keywords=keywords)
 
 
-def make_portable(derivative: Derivative, example: Example) -> Portable:
-    """Starts with all axes open, and starts again whenever the code turns out to fix one."""
-    example = with_defaults(example, derivative.__signature__)
-    labels = positional_names(derivative.__signature__.parameters)
+def _specialised(
+    derivative: Derivative, example: Example, kind: type[_OpenInterpreter]
+) -> tuple[Portable, dict[Axis, int]]:
     attempts: list[_OpenInterpreter] = []
 
     def interpreter(host: Host, hints: Hints) -> Interpreter:
-        attempts.append(_OpenInterpreter(host, hints, example))
+        attempts.append(kind(host, hints, example))
         return attempts[-1]
 
+    values = {"function": derivative, "args": example.args, "keywords": example.keywords}
+    labels = positional_names(derivative.__signature__.parameters)
     with compiling():
         registry.load_library()
-        while True:
-            values = {"function": derivative, "args": example.args, "keywords": example.keywords}
-            specialisation = specialise(Names(), values, labels, interpreter)
-            narrower = example.with_extents(attempts[-1].required)
-            if len(narrower.fixed) == len(example.fixed):
-                return Portable(derivative, example, specialisation, attempts[-1].host)
-            example = narrower
+        specialisation = specialise(Names(), values, labels, interpreter)
+    last = attempts[-1]
+    return Portable(derivative, example, specialisation, last.host, last.assumptions), last.required
+
+
+def make_portable(derivative: Derivative, example: Example) -> Portable:
+    """Starts with all axes open, and starts again whenever the code turns out to fix one."""
+    example = with_defaults(example, derivative.__signature__)
+    while True:
+        portable, required = _specialised(derivative, example, _OpenInterpreter)
+        example = example.with_extents(required)
+        if len(example.fixed) == len(portable.example.fixed):
+            return portable
+
+
+def for_long_axes(portable: Portable) -> Portable | None:
+    """The same for axes that are not very short, or None if the function rejects those."""
+    try:
+        return _specialised(portable.derivative, portable.example, _LongInterpreter)[0]
+    except Exception:  # any error of the function's own
+        return None

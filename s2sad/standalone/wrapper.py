@@ -39,12 +39,18 @@ class PublicFunction:
     types: dict[str, str] = field(default_factory=dict)  # of the numbers and arrays that it takes
     conditions: list[str] = field(default_factory=list)  # values that the code is specialised on
     embedded: dict[str, str] = field(default_factory=dict)  # captured data, described
+    interface: tuple[str, ...] = ()  # all that it does but for the choice of kernel
 
 
-def public_function(portable: Portable, program: Program, constants: Constants) -> PublicFunction:
-    """It calls `program` under its own name with an underscore in front."""
+def public_function(
+    portable: Portable, program: Program, constants: Constants, fallback: str = ""
+) -> PublicFunction:
+    """It calls `program` under its own name with an underscore in front.
+
+    Where an axis is shorter than the program allows, it calls the kernel `fallback` instead.
+    """
     try:
-        return _Translator(portable, constants).function(program)
+        return _Translator(portable, constants).function(program, fallback)
     except Unspellable as error:
         raise S2sadError(
             f"{portable.derivative.__name__} needs {error} at each call, and a standalone module "
@@ -115,7 +121,7 @@ class _Translator(ast.NodeTransformer):
                 self._require(f"len({name}) == {len(text)}")
         return given
 
-    def function(self, program: Program) -> PublicFunction:
+    def function(self, program: Program, fallback: str) -> PublicFunction:
         specialisation, out = self.portable.specialisation, self.out
         for parameter, text in specialisation.arguments.items():
             if parameter.name:
@@ -131,20 +137,35 @@ class _Translator(ast.NodeTransformer):
                 self._freeze(step.name, node)
             elif is_live and _names(node).isdisjoint(ARGUMENTS):
                 self._guard(node)
-        self._call(program)
+        count, call = len(out.lines), self._call(program, fallback)
+        ending = len(out.lines) - count
         for name, line in reversed(self.optional.items()):
             if sum(name in _names(ast.parse(other)) for other in out.lines) == 1:
                 out.lines.remove(line)
+        out.interface = (*out.lines[:-ending], *call)
         out.lines = list(map(self._unhidden, out.lines))
         out.types = {name.replace(_OWN, ""): kind for name, kind in out.types.items()}
         out.conditions = [condition.replace(_OWN, "") for condition in out.conditions]
         out.signature = hints.signature(self.portable, program, self.constants)
         return out
 
-    def _call(self, program: Program) -> None:
+    def _kernel(self, program: Program, fallback: str) -> str:
+        own, assumptions = f"_{self.out.name}", self.portable.assumptions
+        extents = (extent for p in program.parameters for extent in getattr(p, "shape", ()))
+        tests = [self.text(_parse(assumptions[n])) for n in extents if n in assumptions]
+        if not tests:
+            return own
+        chosen = self.locals.fresh("compiled")
+        self.out.lines.append(f"{chosen} = {own} if {' and '.join(tests)} else {fallback}")
+        return chosen
+
+    def _call(self, program: Program, fallback: str) -> list[str]:
+        """Returns what is passed and returned, in words that do not depend on the kernel."""
         specialisation, lines = self.portable.specialisation, self.out.lines
         arguments = [self._argument(p, specialisation.arguments[p]) for p in program.parameters]
-        call = f"_{self.out.name}({', '.join(arguments)})"
+        call = f"{self._kernel(program, fallback)}({', '.join(arguments)})"
+        self.live |= {f"out{k}": f"out{k}" for k in range(len(program.results))}
+        interface = [*arguments, self.text(_parse(specialisation.result))]
         outputs = [self.locals.fresh(getattr(r, "name", "") or "value") for r in program.results]
         self.live |= {f"out{k}": name for k, name in enumerate(outputs)}
         result, targets = self.text(_parse(specialisation.result)), ", ".join(outputs)
@@ -154,6 +175,7 @@ class _Translator(ast.NodeTransformer):
             lines.append(f"return {call}")
         else:
             lines += [f"{targets} = {call}" if outputs else call, f"return {result}"]
+        return interface
 
     def _argument(self, parameter: Any, text: str) -> str:
         text = self.text(_parse(text))
