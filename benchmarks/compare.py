@@ -1,9 +1,10 @@
 """Time value-and-gradient in s2sad beside JAX and PyTorch, in one run, after checking agreement.
 
-    python compare.py [NAME ...] [--kind array|loop] [--size small|large] [--peers jax,torch,inductor]
+    python benchmarks/compare.py [NAME ...] [--kind array|loop] [--size small|large]
+        [--peers jax,torch,inductor] [--suite benchmarks/workloads_more.py] [--float32]
 
-Needs scipy, jax and, for its two peers, torch. Every tool gets float64 inputs in its own array
-type and all cores. `ratio` is the fastest peer's time over s2sad's. `first` is s2sad's first call.
+Needs jax and, for its two peers, torch. Every tool gets the inputs in its own array type, and all
+cores. `ratio` is the fastest peer's time over s2sad's. `first` is s2sad's first call.
 """
 
 import argparse
@@ -31,7 +32,7 @@ def jax_call(name, kind, function, wrt, args, rewrites):
     import jax
     import jax.scipy as jsp
 
-    jax.config.update("jax_enable_x64", True)
+    jax.config.update("jax_enable_x64", args[0].dtype == np.float64)
     jax.config.update("jax_cpu_enable_async_dispatch", False)  # a thread hop can cost 60 us
     rewrites = importlib.import_module(rewrites)
     if kind == "loop":
@@ -53,7 +54,7 @@ def torch_call(function, wrt, args, compiled):
     def solve_triangular(matrix, vector, lower):
         return torch.linalg.solve_triangular(matrix, vector[:, None], upper=not lower)[:, 0]
 
-    torch.set_default_dtype(torch.float64)
+    torch.set_default_dtype(torch.tensor(args[0]).dtype)
     as_numpy = types.ModuleType("torch_as_numpy")
     vars(as_numpy).update({k: v for k, v in vars(torch).items() if not k.startswith("_")})
     as_numpy.max, as_numpy.min = torch.amax, torch.amin
@@ -84,10 +85,11 @@ def s2sad_call(function, wrt, args):
 
 
 def agrees(result, reference):
+    tolerance = 1e-8 if np.asarray(reference[0]).dtype == np.float64 else 2e-3
     pairs = zip((result[0], *result[1]), (reference[0], *reference[1]), strict=True)
     arrays = [(np.asarray(got), np.asarray(want)) for got, want in pairs]
     return all(
-        got.shape == want.shape and np.linalg.norm(got - want) <= 1e-8 * np.linalg.norm(want)
+        got.shape == want.shape and np.linalg.norm(got - want) <= tolerance * np.linalg.norm(want)
         for got, want in arrays
     )
 
@@ -118,13 +120,17 @@ def race(calls):
 def measure(name, workload, size, options):
     kind, function, wrt, make_args, small, large = workload
     args = make_args(np.random.default_rng(options.seed), *(small if size == "small" else large))
+    if options.float32:
+        args = [a.astype(np.float32) if getattr(a, "dtype", None) == float else a for a in args]
     calls = {"jax": jax_call(name, kind, function, wrt, args, options.suite.stem + "_jax")}
     for peer in ("torch", "inductor"):
         if kind == "array" and peer in options.peers:
             calls[peer] = torch_call(function, wrt, args, compiled=peer == "inductor")
     row = {"name": name, "kind": kind, "size": size}
     reference = calls["jax"]()
-    assert np.isclose(function(*args), reference[0], rtol=1e-9), f"{name}: JAX's version differs"
+    assert np.isclose(function(*args), reference[0], rtol=1e-3 if options.float32 else 1e-9), (
+        f"{name}: JAX's version differs"
+    )
     assert all(agrees(call(), reference) for call in calls.values()), f"{name}: peers differ"
     if not options.peers_only:
         try:
@@ -132,7 +138,9 @@ def measure(name, workload, size, options):
             call = s2sad_call(function, wrt, args)
             result = call()
             row["first"] = time.perf_counter() - start
-            ready = all(isinstance(a, (float, np.ndarray)) for a in (result[0], *result[1]))
+            ready = all(
+                isinstance(a, (float, np.floating, np.ndarray)) for a in (result[0], *result[1])
+            )
             if ready and agrees(result, reference):
                 calls["s2sad"] = call
             else:
@@ -148,7 +156,7 @@ def measure(name, workload, size, options):
 def describe(row):
     times = "  ".join(f"{tool} {t * 1e6:10.1f} us" for tool, t in row["seconds"].items())
     end = f"ratio {row['ratio']:6.2f}  first {row['first']:.1f} s" if "ratio" in row else ""
-    return f"{row['name']:18}{row['size']:7}{times}  {end}{row.get('fault', '')}"
+    return f"{row['name']:20}{row['size']:7}{times}  {end}{row.get('fault', '')}"
 
 
 def main():
@@ -158,6 +166,7 @@ def main():
     parser.add_argument("--size", choices=["small", "large"])
     parser.add_argument("--peers", default="jax,torch,inductor")
     parser.add_argument("--peers-only", action="store_true")
+    parser.add_argument("--float32", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--suite", type=Path, default=Path(__file__).with_name("workloads.py"))
     parser.add_argument("--json", type=Path, help="also write the rows here")
