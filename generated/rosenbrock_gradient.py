@@ -75,7 +75,8 @@ def rosenbrock_grad(x: NDArray[np.float64]) -> NDArray[np.float64]:
         x: float64[:]
     """
     x = _array("x", x, _FLOAT64, 1)
-    return _rosenbrock_grad(ascontiguousarray(x))
+    compiled = _rosenbrock_grad if len(x) >= 9 else _rosenbrock_grad_short
+    return compiled(ascontiguousarray(x))
 
 
 def rosenbrock_value_and_grad(
@@ -87,7 +88,10 @@ def rosenbrock_value_and_grad(
         x: float64[:]
     """
     x = _array("x", x, _FLOAT64, 1)
-    total, d_x = _rosenbrock_value_and_grad(ascontiguousarray(x))
+    compiled = (
+        _rosenbrock_value_and_grad if len(x) >= 9 else _rosenbrock_value_and_grad_short
+    )
+    total, d_x = compiled(ascontiguousarray(x))
     return np.float64(total), d_x
 
 
@@ -124,6 +128,30 @@ def task(function, **options):
 def _rosenbrock_grad(x):
     n = len(x)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
+    chunks = chunk_count((24 * n) // 100000, n)
+    d_x = empty((n,), float64)
+    parallel(_rosenbrock_grad_loop_1, chunks, x, d_x, n)
+    return d_x
+
+
+@task
+def _rosenbrock_grad_loop_1(chunk, chunks, x, d_x, n):
+    # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        d_x_here = 0.0
+        if i < n - 1:
+            v0 = x[i]
+            d_x_here = -2.0 * (200.0 * (x[i + 1] - v0 * v0)) * v0 - 2.0 * (1.0 - v0)
+        if i >= 1:
+            v0 = x[i - 1]
+            d_x_here += 200.0 * (x[i] - v0 * v0)
+        d_x[i] = d_x_here
+
+
+@kernel
+def _rosenbrock_grad_short(x):
+    n = len(x)
+    # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
     v0 = min(1, n)
     v1 = min(max(n - 1, 0), n)
     v2 = n == v1 + v0
@@ -142,13 +170,13 @@ def _rosenbrock_grad(x):
     chunks = chunk_count((12 * n - 12 * v0) // (200 * n + 100000), n - v0)
     d_x = zeros((n,), float64)
     d_x_parts = empty((chunks - 1, n), float64)
-    parallel(_rosenbrock_grad_loop_1, chunks, d_x, d_x_parts, x, n, v0)
+    parallel(_rosenbrock_grad_short_loop_1, chunks, d_x, d_x_parts, x, n, v0)
     add_parts(d_x_parts, d_x)
     return d_x
 
 
 @task
-def _rosenbrock_grad_loop_1(chunk, chunks, d_x, d_x_parts, x, n, v0):
+def _rosenbrock_grad_short_loop_1(chunk, chunks, d_x, d_x_parts, x, n, v0):
     own_d_x = own_part(d_x, d_x_parts, chunk)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
     for i in range((n - v0) * chunk // chunks, (n - v0) * (chunk + 1) // chunks):
@@ -160,6 +188,39 @@ def _rosenbrock_grad_loop_1(chunk, chunks, d_x, d_x_parts, x, n, v0):
 
 @kernel
 def _rosenbrock_value_and_grad(x):
+    n = len(x)
+    # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
+    chunks = chunk_count((29 * n) // 100000, n)
+    d_x = empty((n,), float64)
+    total_parts = empty((chunks,), float64)
+    parallel(_rosenbrock_value_and_grad_loop_1, chunks, x, d_x, total_parts, n)
+    total = 0.0
+    for i in range(chunks):
+        total += total_parts[i]
+    return total, d_x
+
+
+@task
+def _rosenbrock_value_and_grad_loop_1(chunk, chunks, x, d_x, total_parts, n):
+    total = 0.0
+    # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        d_x_here = 0.0
+        if i < n - 1:
+            v0 = x[i]
+            v1 = x[i + 1] - v0 * v0
+            v2 = 1.0 - v0
+            total = add(total, 100.0 * (v1 * v1) + v2 * v2)
+            d_x_here = -2.0 * (200.0 * v1) * v0 - 2.0 * v2
+        if i >= 1:
+            v0 = x[i - 1]
+            d_x_here += 200.0 * (x[i] - v0 * v0)
+        d_x[i] = d_x_here
+    total_parts[chunk] = total
+
+
+@kernel
+def _rosenbrock_value_and_grad_short(x):
     n = len(x)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
     v0 = min(1, n)
@@ -182,7 +243,14 @@ def _rosenbrock_value_and_grad(x):
     total_parts = empty((chunks,), float64)
     d_x_parts = empty((chunks - 1, n), float64)
     parallel(
-        _rosenbrock_value_and_grad_loop_1, chunks, d_x, d_x_parts, x, total_parts, n, v0
+        _rosenbrock_value_and_grad_short_loop_1,
+        chunks,
+        d_x,
+        d_x_parts,
+        x,
+        total_parts,
+        n,
+        v0,
     )
     add_parts(d_x_parts, d_x)
     total = 0.0
@@ -192,7 +260,7 @@ def _rosenbrock_value_and_grad(x):
 
 
 @task
-def _rosenbrock_value_and_grad_loop_1(
+def _rosenbrock_value_and_grad_short_loop_1(
     chunk, chunks, d_x, d_x_parts, x, total_parts, n, v0
 ):
     total = 0.0
