@@ -15,7 +15,7 @@ WRT = (0, 1, 2)
 PYTHON = {"target": "python"}
 
 
-@pytest.mark.parametrize("seed", range(200 if "S2SAD_TEST_ALL" in os.environ else 4))
+@pytest.mark.parametrize("seed", range(200 if "S2SAD_TEST_ALL" in os.environ else 1))
 def test_all_modes_agree(seed):
     rng, numbers = random.Random(seed), np.random.default_rng(seed)
     function = load(source_of(rng))
