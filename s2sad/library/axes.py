@@ -9,7 +9,7 @@ import numpy as np
 from s2sad.frontend import arrays, views
 from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Shape, Value
+from s2sad.frontend.values import Array, Shape, Value, number
 from s2sad.library.basis import compile_time
 
 axis_index = compile_time(views.axis_from)
@@ -19,6 +19,12 @@ axis_tuple = compile_time(views.axes_from)
 def replaced(items: tuple[Any, ...], position: int, *new: Any) -> tuple[Any, ...]:
     """A shape or an index, with any number of items in the place of one."""
     return items[:position] + new + items[position + 1 :]
+
+
+@compile_time
+def as_count(t: Trace, value: Value) -> Value:
+    """A Python integer, for a value that must be an integer of some type."""
+    return number(index_of(t, value))
 
 
 @compile_time

@@ -12,7 +12,7 @@ from s2sad.frontend.trace import Trace
 from s2sad.frontend.ufuncs import dtype_from
 from s2sad.frontend.values import Array, Value, number
 from s2sad.ir.operands import F64
-from s2sad.library.axes import lying_along
+from s2sad.library.axes import as_count, lying_along
 from s2sad.library.basis import floating, refuse, tabulate
 from s2sad.library.shapes import is_packed
 
@@ -55,8 +55,9 @@ def _perhaps_copied(t: Trace, array: Array, order: str) -> Array:
     """Whether NumPy copies depends on the layout, and matters only if the program writes."""
     if order == "C" and array.contiguous:
         return array
-    t.uncertain_views.add(array.buffer)
-    return arrays.copy(t, array) if t.versions.get(array.buffer) else array
+    result = arrays.copy(t, array) if t.versions.get(array.buffer) else array
+    t.uncertain_views.update((array.buffer, result.buffer))
+    return result
 
 
 @intrinsic(np.asarray, np.asanyarray)
@@ -169,11 +170,11 @@ def _linspace(
     dtype: Any = None,
     axis: Any = 0,
 ) -> Any:
-    if num < 0:
+    if (num := as_count(num)) < 0:
         raise ValueError("Number of samples must be non-negative")
     start, stop = np.asarray(start, floating(start, stop)), np.asarray(stop, floating(start, stop))
     intervals = num - 1 if endpoint else num
-    step = (stop - start) / max(int(intervals), 1)
+    step = (stop - start) / max(intervals, 1)
     k = lying_along(np.arange(num), 0, np.ndim(step) + 1)
     points = np.where((k == intervals) & (k > 0), stop, k.astype(step.dtype) * step + start)
     if dtype is not None:

@@ -174,7 +174,7 @@ def _nextafter(x: Any, y: Any) -> Any:
 def _round(a: Any, decimals: Any = 0, out: Any = None) -> Any:
     a, decimals = np.asarray(a), static(decimals, "the number of decimals")
     if a.dtype.kind != "f" and decimals >= 0:
-        return into(out, +a)
+        return into(out, a.copy()[()])
     scale = 10.0 ** abs(decimals)
     rounded = np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
     return into(out, rounded.astype(a.dtype, copy=False))
@@ -210,7 +210,7 @@ def _nan_to_num(
     x: Any, copy: Any = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Any:
     x = np.asarray(x)
-    result = +x
+    result = x.copy()[()]
     if x.dtype.kind == "f":
         limits = np.finfo(x.dtype)
         result = np.where(x == np.inf, limits.max if posinf is None else posinf, result)

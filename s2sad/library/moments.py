@@ -36,9 +36,15 @@ def _mean(
 
 @implements(np.nanmean)
 def _nanmean(
-    a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+    a: Any,
+    axis: Any = None,
+    dtype: Any = None,
+    out: Any = None,
+    keepdims: Any = False,
+    *,
+    where: Any = True,
 ) -> Any:
-    return np.mean(a, axis, dtype, out, keepdims, where=~np.isnan(a))
+    return np.mean(a, axis, dtype, out, keepdims, where=~np.isnan(a) & where)
 
 
 def _define_spread(name: str, from_variance: Any) -> None:
@@ -70,8 +76,10 @@ def _define_spread(name: str, from_variance: Any) -> None:
         out: Any = None,
         ddof: Any = 0,
         keepdims: Any = False,
+        *,
+        where: Any = True,
     ) -> Any:
-        known = ~np.isnan(a)
+        known = ~np.isnan(a) & where
         result = spread(a, axis, dtype, None, ddof, keepdims, where=known)
         return into(out, np.where(_count(a, axis, keepdims, known) > ddof, result, np.nan))
 

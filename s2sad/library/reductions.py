@@ -35,9 +35,15 @@ def _define_totals(ufunc: Any, name: str) -> None:
 
     @implements(getattr(np, f"nan{name}"))
     def nan_total(
-        a: Any, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: Any = False
+        a: Any,
+        axis: Any = None,
+        dtype: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = True,
     ) -> Any:
-        return ufunc.reduce(_without_nan(a, identity), axis, dtype, out, keepdims)
+        return total(_without_nan(a, identity), axis, dtype, out, keepdims, initial, where)
 
     @implements(getattr(np, f"cum{name}"))
     @method(np.ndarray, f"cum{name}", native=False)
@@ -81,9 +87,16 @@ def _define_extremes(ufunc: Any, name: str, worst: float) -> None:
         return ufunc.reduce(a, axis, None, out, keepdims, initial, where)
 
     @implements(getattr(np, f"nan{name}"))
-    def nan_extreme(a: Any, axis: Any = None, out: Any = None, keepdims: Any = False) -> Any:
-        best = extreme(_without_nan(a, worst), axis, None, keepdims)
-        if best.dtype.kind == "f":
+    def nan_extreme(
+        a: Any,
+        axis: Any = None,
+        out: Any = None,
+        keepdims: Any = False,
+        initial: Any = None,
+        where: Any = True,
+    ) -> Any:
+        best = extreme(_without_nan(a, worst), axis, None, keepdims, initial, where)
+        if best.dtype.kind == "f" and initial is None:
             best = np.where(np.all(np.isnan(a), axis, keepdims=keepdims), np.nan, best)
         return into(out, best)
 

@@ -9,6 +9,7 @@ import numpy as np
 from s2sad.frontend.registry import implements, method
 from s2sad.library.axes import (
     along,
+    as_count,
     axis_index,
     flattened,
     lying_along,
@@ -38,7 +39,7 @@ def _tile(A: Any, reps: Any) -> Any:
     counts = _items(reps)
     result = np.array(A, ndmin=len(counts))
     for back in range(1, len(counts) + 1):
-        result = _repeated(result, result.ndim - back, int(counts[-back]), True)
+        result = _repeated(result, result.ndim - back, as_count(counts[-back]), True)
     return result
 
 
@@ -47,7 +48,7 @@ def _tile(A: Any, reps: Any) -> Any:
 def _repeat(a: Any, repeats: Any, axis: Any = None) -> Any:
     a, axis = along(a, axis)
     if np.ndim(repeats) == 0:
-        return _repeated(a, axis, int(repeats), False)
+        return _repeated(a, axis, as_count(repeats), False)
     counts = np.broadcast_to(np.asarray(repeats, int), a.shape[axis])
     if np.any(counts < 0):
         raise ValueError("repeats may not contain negative values")

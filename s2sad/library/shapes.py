@@ -147,7 +147,7 @@ def _reshape_method(a: Any, *shape: Any, order: Any = "C") -> Any:
 
 @compile_time
 def is_packed(t: Trace, a: Array) -> bool:
-    """False if the elements are known not to follow each other in memory."""
+    """False if the first two elements do not follow each other in memory."""
     axes = [axis for axis, extent in enumerate(a.shape) if extent != 1]
     if not axes or a.prefix is not None:
         return True
@@ -156,7 +156,10 @@ def is_packed(t: Trace, a: Array) -> bool:
         arrays.flat_index(t, a.locate(index), a.buffer.shape)
         for index in (origin, replaced(origin, axes[-1], 1))
     )
-    return t.guess(t.b.let("eq", second - first, 1)) is not False
+    is_next = t.guess(t.b.let("eq", second - first, 1))
+    if is_next is None:
+        t.uncertain_views.add(a.buffer)
+    return is_next is not False
 
 
 @implements(np.ravel)

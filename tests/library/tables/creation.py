@@ -22,6 +22,7 @@ ROWS = [
     row(np.linspace, X, X, 12, retstep=True),
     row(np.linspace, V, X, 4, endpoint=False, axis=-1),
     row(lambda x: (np.linspace(x, 1, 1), np.linspace(0, 7, 4, dtype=int), np.linspace(x, 1, 0)), X),
+    row(np.linspace, 0, 1, 2.5, raises=TypeError),
     row(np.logspace, real("", -1, 0), real("", 0, 1), 5, base=positive("")),
     row(np.geomspace, positive(""), positive(""), 10),
     row(lambda x: np.geomspace(-x, -3, 4, endpoint=False), positive("")),

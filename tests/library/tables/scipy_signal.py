@@ -17,6 +17,7 @@ ROWS = [
     *[row(signal.convolve, V, real("m"), mode=mode) for mode in ("full", "same", "valid")],
     row(signal.convolve, real("3 2"), SMALL, "valid", raises=ValueError),
     row(signal.fftconvolve, M, SMALL, mode="same"),
+    row(signal.fftconvolve, real("m"), real("n")),
     row(signal.oaconvolve, V, real("2")),
     row(signal.correlate, V, real("4"), mode="same"),
     row(signal.correlate, SMALL, M, mode="valid"),

@@ -79,6 +79,7 @@ ROWS = [
     row(lambda a: (np.repeat(a, 2), a.repeat(2, 0), np.repeat(a[0, 0], len(a))), M),
     row(np.repeat, M, integers("m", 0, 2), axis=1),
     row(np.repeat, V, -1, raises=ValueError),
+    row(np.tile, V, 2.0, raises=TypeError),
     row(np.resize, V, (4, 3)),
     row(lambda a: (np.roll(a, 1), np.roll(a, -1, 0), np.roll(a, (2, -13), (0, 1))), M),
     row(np.roll, V, integers("", -20, 20)),

@@ -61,7 +61,7 @@ ROWS = [
     row(lambda x: (np.clip(x, 0, None), np.clip(x, max=1), x.clip(-1, 1), x.clip(min=0)), V),
     row(lambda x: np.clip(x, -1, 1, out=x), V),
     row(np.nan_to_num, WILD, nan=real(""), posinf=3.0, neginf=-3.0),
-    row(lambda x: np.nan_to_num(x) > 1e30, WILD),
+    row(lambda x: (np.nan_to_num(x) > 1e30, np.nan_to_num(x > 1)), WILD),
     row(lambda x: (np.isclose(x, x + 1e-9), np.isclose(x, 1, atol=1, equal_nan=True)), WILD),
     row(lambda x: (np.allclose(x, x), np.allclose(x, x, equal_nan=True)), WILD),
     row(lambda x: (np.array_equal(x, x), np.array_equal(x, x[1:]), np.array_equal(x, -x)), V),
