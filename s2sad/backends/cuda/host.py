@@ -30,14 +30,14 @@ from s2sad.ir.nodes import (
     While,
     walk,
 )
-from s2sad.ir.operands import Operand, Var, constant, dtype_of, identity, variables
+from s2sad.ir.operands import INT, Operand, Var, constant, identity, variables
 
 _LONGEST_REPEATED = 24  # statements
-_HOST_OPERATIONS = frozenset(
-    "add sub mul neg min max floordiv mod and or not lt le eq ne select "
+# These round on the host just as they do on the device.
+_EXACT_OPERATIONS = frozenset(
+    "add sub mul div neg square sqrt cast min max and or not lt le eq ne select "
     "current_room lane_count team_count copy_count".split()
 )
-_COMPARISONS = ("lt", "le", "eq", "ne")
 
 
 def divide_work(program: Program) -> Program:
@@ -187,6 +187,4 @@ class _Divider:
 
 
 def _suits_host(s: Let) -> bool:
-    """Floating-point arithmetic stays on the device, so that it always rounds the same way."""
-    is_exact = s.op in _COMPARISONS or all(dtype_of(x).kind != "f" for x in s.args)
-    return s.op in _HOST_OPERATIONS and is_exact
+    return s.op in _EXACT_OPERATIONS or (s.op in ("floordiv", "mod") and s.var.dtype == INT)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from dataclasses import replace
 
 from s2sad.backends import support
 from s2sad.backends.cuda.nodes import ATOMIC, SAME, TEAM_SYNC, Launch, OutOfRoom, Strided
@@ -64,7 +65,9 @@ class _GpuPrinter(_Printer):
 class _Host(_GpuPrinter):
     def expression(self, s: Let | Load) -> Code:
         code = super().expression(s)
-        if isinstance(s, Let) or not s.index:
+        if isinstance(s, Let):
+            return replace(code, text=f"np.{code.text}") if s.op == "sqrt" else code
+        if not s.index:
             return code
         given = [self.names.of[s.buffer], code.text.partition("[")[2][:-1]]
         status = f", {_STATUS}=" + _STATUS if self.errors else ""

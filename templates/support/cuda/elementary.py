@@ -1,11 +1,25 @@
 """Scalar operations, each in the precision of its operands."""
 
+import importlib.util
+
 import numba
 import numpy as np
 import scipy.special
 from numba import cuda
 
-SIMULATED = bool(numba.config.ENABLE_CUDASIM)
+
+def require_package(module, name):
+    if importlib.util.find_spec(module) is None:
+        raise ImportError(f"the CUDA target needs {name}: pip install 's2sad[cuda]'")
+
+
+def is_simulated():
+    if not numba.config.ENABLE_CUDASIM:
+        require_package("numba_cuda", "numba-cuda")
+    return bool(numba.config.ENABLE_CUDASIM)
+
+
+SIMULATED = is_simulated()
 
 
 def device_function(function):

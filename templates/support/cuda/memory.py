@@ -6,7 +6,7 @@ import functools
 import numpy as np
 from numba import cuda
 
-from .elementary import SIMULATED, device_function
+from .elementary import SIMULATED, device_function, require_package
 
 # The extents of the buffers whose size no call knows in advance.
 rooms = collections.defaultdict(lambda: 16)
@@ -25,6 +25,9 @@ def array_library():
     """CuPy, or NumPy in the simulator."""
     if SIMULATED:
         return np
+    if not cuda.is_available():
+        raise RuntimeError("the CUDA target needs an NVIDIA GPU and its driver, and found none")
+    require_package("cupy", "CuPy")
     import cupy
 
     return cupy
