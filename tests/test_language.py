@@ -8,6 +8,7 @@ import functools
 import itertools
 import math
 import operator
+import types
 from typing import NamedTuple
 
 import numba
@@ -315,6 +316,16 @@ def memoised_recursion(x):
         return x[0] if n < 2 else term(n - 1) * x[2] + term(n - 2) * x[5]
 
     return term(40)
+
+
+@program
+def records_made_on_the_spot(x):
+    pair = collections.namedtuple("Pair", "u v")(x[0], x[1])
+    space = types.SimpleNamespace(total=0.0)
+    try:
+        return pair.u * pair.v + space.total
+    finally:
+        space.total = x[2]
 
 
 @program

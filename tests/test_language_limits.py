@@ -72,6 +72,27 @@ def test_global_counter_and_log():
     ]
 
 
+class Estimator:
+    def __init__(self):
+        self.table, self.count = {"a": 1.0, "data": X}, [0]
+        self.__scale = 3.0
+
+    def loss(self, x):
+        self.table["a"] = x[0] ** 2
+        print(end="")
+        self.count[0] += 1
+        return self.__scale * self.table["a"]
+
+
+def test_captured_containers_and_private_names():
+    estimator = Estimator()
+    derivative = gradient(estimator.loss)
+    for calls, x in enumerate((X, 2 * X), 1):
+        assert_close(derivative(x)[0], 6 * x[0], 1e-14)
+        assert (estimator.count, estimator.table["a"]) == ([calls], x[0] ** 2)
+        assert estimator.table["data"] is X
+
+
 def test_counter_in_a_closure():
     calls = 0
 

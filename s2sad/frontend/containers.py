@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from s2sad.frontend import heaps, iteration, outside, rows
-from s2sad.frontend.host import Blocked, Recipe, is_argument
+from s2sad.frontend.host import Blocked, Recipe, is_captured
 from s2sad.frontend.inputs import SHORT
 from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Number, as_table, item_layout, join
 from s2sad.frontend.positions import checked_index, slice_range
@@ -78,6 +78,10 @@ def _nest(t: Trace, items: State) -> None:
                 inner.state = handle.slot()
 
 
+def _outlives_call(container: Mutable) -> bool:
+    return container.origin is not None and is_captured(container.origin[0])
+
+
 def _allow_change(t: Trace, container: Mutable) -> None:
     if container.merged_at is not None:
         refusal = t.refusal(
@@ -90,11 +94,8 @@ def _allow_change(t: Trace, container: Mutable) -> None:
             container.merged_at if container.merged_at != "a copy" else (open_loops or [None])[-1]
         )
         t.make_static(site, refusal)
-    if container.origin and not is_argument(container.origin[0]):
-        t.refuse(
-            "this changes a container that outlives the call",
-            "Change a copy, or return what you want to keep with has_aux=True.",
-        )
+    if _outlives_call(container):
+        outside.will_change(t, container)
     t.changed_containers.add(container)
 
 
@@ -245,7 +246,7 @@ def make_list(t: Trace, iterable: Value = ()) -> List:
 
 @method(list, "append")
 def append(t: Trace, items: List, item: Value) -> None:
-    if items.origin and not is_argument(items.origin[0]):
+    if _outlives_call(items) and items not in t.changed_containers:
         outside.log(t, items, item)
         return
     extend(t, items, (item,))

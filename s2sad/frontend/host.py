@@ -41,9 +41,10 @@ def ancestry(recipe: Recipe) -> set[Recipe]:
     return seen
 
 
-def is_argument(recipe: Recipe) -> bool:
-    """Whether it is reached from the arguments of the call."""
-    return any(source.template in ARGUMENTS for source in ancestry(recipe))
+def is_captured(recipe: Recipe) -> bool:
+    """Whether it is reached from a global, a closure or `self`, and so outlives the call."""
+    templates = [source.template for source in ancestry(recipe)]
+    return not any(text in ARGUMENTS or text.startswith("call_python") for text in templates)
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,9 @@ import numpy as np
 
 from s2sad.errors import UnsupportedError
 from s2sad.frontend import registry
+from s2sad.frontend.device_arrays import DeviceArray, is_device_array
 from s2sad.frontend.heaps import Heap
-from s2sad.frontend.host import Outside, Recipe, is_argument
+from s2sad.frontend.host import Outside, Recipe, is_captured
 from s2sad.frontend.layouts import Group, Layout, Number, Reference
 from s2sad.frontend.memory import Deferred, Slot
 from s2sad.frontend.source import source_of
@@ -58,7 +59,13 @@ def lift(t: Trace, recipe: Recipe, label: str = "") -> Value:
     """The value that stands for the recipe's result."""
     name = t.run(recipe)
     if name not in t.lifted:
-        t.lifted[name] = _lift(t, recipe, name, t.host.value(name), label)
+        example = t.host.value(name)
+        if (earlier := t.captured.get(id(example))) and t.has_changed(t.lifted[earlier]):
+            t.host.guard(f"{name} is {earlier}")
+            return t.lifted[earlier]
+        t.lifted[name] = _lift(t, recipe, name, example, label)
+        if isinstance(example, (list, dict, np.ndarray)) and is_captured(recipe):
+            t.captured[id(example)] = name
     return t.lifted[name]
 
 
@@ -96,6 +103,9 @@ def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Valu
     for base in kind.__mro__:
         if base in registry.LIFTERS:
             return registry.LIFTERS[base](t, recipe, example)
+    if is_device_array(example):
+        name = t.run(view := part(recipe, "{1}({0})", t.host.constant(DeviceArray)))
+        return _array(t, view, name, t.host.value(name), label)
     if isinstance(example, (int, float, np.integer, np.floating)):
         return _number(t, recipe, name, example, label)
     if kind in (np.ndarray, np.memmap) and example.dtype.kind in "biuf":
@@ -114,7 +124,7 @@ def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Valu
     if kind is list:
         # A log that the function only appends to must not be guarded, as it grows at each call.
         items = Deferred(lambda: _list_state(t, recipe, name, example, label))
-        return _contents(t, List, recipe, name, items.force() if is_argument(recipe) else items)
+        return _contents(t, List, recipe, name, items if is_captured(recipe) else items.force())
     if isinstance(example, tuple) and (kind is tuple or hasattr(kind, "_make")):
         return remake_tuple(kind, _items(t, recipe, name, example, label))
     if kind in (dict, collections.OrderedDict):

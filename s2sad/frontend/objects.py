@@ -65,6 +65,8 @@ def get_attribute(t: Trace, owner: Value, name: str) -> Value:
         return Native(lambda t, /, **keywords: _OF_NAMED_TUPLES[name](t, owner, **keywords))
     if isinstance(owner, Function) and name in ("__name__", "__qualname__", "__doc__"):
         return owner.source.name if name != "__doc__" else None
+    if isinstance(owner, Function) and owner.recipe:
+        return read_outside(t, Outside(owner.recipe, name), name)
     if isinstance(owner, np.ufunc) and ufuncs.is_supported(owner):
         if found := ufuncs.method_of(owner, name):
             return found
@@ -140,6 +142,8 @@ def set_attribute(t: Trace, owner: Value, name: str, value: Value) -> None:
             containers.change(t, owner, t.memory.read(owner.state) | {name: value})
             return
         outside.assign(t, Outside(owner.origin[0], name), value)
+    elif isinstance(owner, Function) and owner.recipe:
+        outside.assign(t, Outside(owner.recipe, name), value)
     elif is_static(owner):
         outside.assign(t, Outside(t.host.constant(owner), name), value)
     else:
@@ -149,6 +153,8 @@ def set_attribute(t: Trace, owner: Value, name: str, value: Value) -> None:
 def is_user_class(kind: Any) -> bool:
     if not isinstance(kind, type) or issubclass(kind, BaseException):
         return False
+    if issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return True
     own = kind.__module__.startswith("s2sad.library") or not _is_fixed(kind)
     return own and (issubclass(kind, tuple) or kind.__new__ is object.__new__)
 

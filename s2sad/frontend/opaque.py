@@ -65,6 +65,8 @@ def _can_run_first(t: Trace, effect: Effect) -> bool:
     """The host runs before the compiled code, which must not have had the same kind of effect."""
     if effect is Effect.NONE:
         return True
+    if effect is Effect.UNKNOWN and t.is_ahead_of_host():
+        return False
     rival = Effect.DRAW if effect is Effect.UNKNOWN else effect
     return not t.open_sites and rival not in t.compiled_effects
 
@@ -124,6 +126,6 @@ def call_opaque(
         t.make_static(recipe.site, t.refusal(f"`{name}` is not supported", way_out))
     if recipe.active:
         t.refuse(f"`{name}` is not supported on differentiated values", way_out)
-    reason = f"`{name}` may have effects, and cannot run in or after a compiled loop or branch"
+    reason = f"`{name}` may have effects, and cannot run once compiled code has begun"
     refusal = t.refusal(reason, "Call it beforehand, and keep its results.")
     t.make_static(t.open_sites[-1][0] if t.open_sites else None, refusal)

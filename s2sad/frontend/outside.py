@@ -1,4 +1,4 @@
-"""Assignments to what outlives the call: attributes, globals, and lists that serve as logs."""
+"""Assignments to what outlives the call: attributes, globals, and captured containers."""
 
 from __future__ import annotations
 
@@ -9,9 +9,10 @@ from s2sad.frontend import callbacks
 from s2sad.frontend.branches import branch, in_each_case
 from s2sad.frontend.host import Outside, Recipe
 from s2sad.frontend.inputs import slot_of
-from s2sad.frontend.memory import Slot, Unmergeable
+from s2sad.frontend.layouts import same
+from s2sad.frontend.memory import Slot, Unmergeable, force
 from s2sad.frontend.trace import Retry, Trace
-from s2sad.frontend.values import UNBOUND, List, Perhaps, Scalar, Value, is_static
+from s2sad.frontend.values import UNBOUND, List, Mutable, Perhaps, Rows, Scalar, Value, is_static
 
 
 def _setter(variable: Outside) -> Any:
@@ -71,6 +72,41 @@ def _unreadable(t: Trace, what: str) -> Unmergeable:
         )
 
     return Unmergeable(complain)
+
+
+def will_change(t: Trace, container: Mutable) -> None:
+    """Sees to it that the caller's list or dict gets what the function leaves in it."""
+    assert container.origin is not None
+    (recipe, original), location = container.origin, t.b.location
+
+    def write_back() -> None:
+        t.b.location = location
+        before, now = force(original), t.memory.read(container.state)
+        if isinstance(before, Rows) or isinstance(now, Rows) or len(now) < len(before):
+            _send(t, "this container", _replace_contents, recipe, container)
+        else:
+            old, new = (s if isinstance(s, dict) else dict(enumerate(s)) for s in (before, now))
+            changes = [(k, v) for k, v in new.items() if k not in old or not same(old[k], v)]
+            removed = tuple(old.keys() - new.keys())
+            _send(t, "this container", _update, recipe, tuple(changes), removed)
+        t.innermost.afterwards[container.state] = _unreadable(t, "this container")
+
+    t.innermost.epilogue[container] = write_back
+
+
+def _replace_contents(target: Any, contents: Any) -> None:
+    target.clear()
+    (target.update if isinstance(target, dict) else target.extend)(contents)
+
+
+def _update(target: Any, changes: Any, removed: Any) -> None:
+    for key in removed:
+        del target[key]
+    for key, value in changes:
+        if isinstance(target, list):
+            target[key : key + 1] = [value]
+        else:
+            target[key] = value
 
 
 def log(t: Trace, items: List, item: Value) -> None:

@@ -7,6 +7,7 @@ import builtins
 import copy
 import dis
 import functools
+import itertools
 import linecache
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -159,13 +160,27 @@ def _is_current(code: CodeType, lines: tuple[str, ...]) -> bool:
 
 
 @functools.lru_cache(maxsize=64)
-def _functions_by_line(lines: tuple[str, ...]) -> dict[int, list[FunctionNode]]:
-    found: dict[int, list[FunctionNode]] = {}
-    for node in ast.walk(ast.parse("".join(lines))):
-        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
-            first = min(n.lineno for n in (node, *getattr(node, "decorator_list", ())))
-            found.setdefault(first, []).append(node)
-    return found
+def _parsed(lines: tuple[str, ...]) -> ast.Module:
+    return ast.parse("".join(lines))
+
+
+def _first_line(node: ast.stmt | ast.expr) -> int:
+    return int(min(part.lineno for part in (node, *getattr(node, "decorator_list", ()))))
+
+
+def _functions_at(lines: tuple[str, ...], line: int) -> list[FunctionNode]:
+    around = (s for s in _parsed(lines).body if _first_line(s) <= line <= (s.end_lineno or 0))
+    nodes = (node for statement in around for node in ast.walk(statement))
+    return [n for n in nodes if isinstance(n, FunctionNode) and _first_line(n) == line]
+
+
+def _mangle(node: FunctionNode, code: CodeType) -> None:
+    """Renames `self.__name` in a method, as Python does."""
+    path = code.co_qualname.split(".")
+    classes = [name for name, after in itertools.pairwise(path) if "<locals>" not in (name, after)]
+    for part in ast.walk(node) if classes else ():
+        if isinstance(part, ast.Attribute) and part.attr[:2] == "__" != part.attr[-2:]:
+            part.attr = f"_{classes[-1].lstrip('_')}{part.attr}"
 
 
 def _encloses(node: FunctionNode, code: CodeType) -> bool:
@@ -200,7 +215,7 @@ def source_of(function: FunctionType) -> Source:
         linecache.checkcache(code.co_filename)
         lines = tuple(linecache.getlines(code.co_filename, function.__globals__))
         try:
-            candidates = _functions_by_line(lines).get(code.co_firstlineno, [])
+            candidates = _functions_at(lines, code.co_firstlineno)
         except SyntaxError:
             candidates = []
         nodes = [node for node in candidates if _encloses(node, code)]
@@ -216,5 +231,6 @@ def source_of(function: FunctionType) -> Source:
                 "Reload the module, or restart Python.",
             )
         innermost = max(nodes, key=lambda node: node.col_offset)
+        _mangle(innermost, code)
         set_source(code, Source(innermost, code.co_filename, lines, is_library))
     return _sources[id(code)][1]

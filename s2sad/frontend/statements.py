@@ -261,9 +261,15 @@ class Statements(Expressions):
     def _try(self, node: ast.Try) -> None:
         self._attempt(node, node.body)
         if node.finalbody:
-            if any(isinstance(n, (ast.Return, ast.Break, ast.Continue)) for n in own_nodes(node)):
-                self.t.refuse("`finally` cannot follow a jump here", "Move the jump after it.")
+            memory, clause = self.t.memory, ast.Module(node.finalbody, [])
+            skipping = memory.read(self.skipping)
+            jumps = (ast.Return, ast.Break, ast.Continue, ast.For, ast.While)
+            if skipping is not False and any(isinstance(n, jumps) for n in own_nodes(clause)):
+                self.t.refuse("this `finally` cannot follow a jump", "Move the jump after it.")
+            memory.write(self.skipping, False)
             self.execute(node.finalbody)
+            if skipping is not False:
+                memory.write(self.skipping, skipping)
 
     def _attempt(self, node: ast.Try, body: Body) -> None:
         """Each statement runs to its end; if a factorisation in it failed, it is then undone."""

@@ -18,7 +18,7 @@ from s2sad.errors import Location, UnsupportedError
 from s2sad.frontend.host import Blocked, Host, Outside, Recipe
 from s2sad.frontend.memory import Memory, Slot
 from s2sad.frontend.recipes import Recipes
-from s2sad.frontend.values import UNBOUND, Array, Perhaps, Site, Value, is_static, number
+from s2sad.frontend.values import UNBOUND, Array, Mutable, Perhaps, Site, Value, is_static, number
 from s2sad.ir.builder import Builder, Scope
 from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Index, Operand, Var, is_constant
@@ -69,6 +69,7 @@ class Trace:
         self.open_sites: list[tuple[Site, bool]] = []  # dynamic constructs; True for loops
         self.lifted: dict[str, Value] = {}
         self.containers: dict[str, Value] = {}  # the caller's lists and dicts, by host name
+        self.captured: dict[int, str] = {}  # host names of captured arrays and containers, by id
         self.changed_containers: set[Value] = set()
         self.versions: dict[Buffer, int] = {}  # how often the program has written to each
         self.uncertain_views: set[Buffer] = set()  # NumPy may have copied where we made a view
@@ -240,6 +241,16 @@ class Trace:
         return self.guess(self.b.let("eq", extent, 1))
 
     # ---- writes
+
+    def has_changed(self, value: Value) -> bool:
+        if isinstance(value, Array):
+            return value.buffer in self.versions
+        return isinstance(value, Mutable) and value in self.changed_containers
+
+    def is_ahead_of_host(self) -> bool:
+        """Whether the program has changed something of which the host has the old state."""
+        assigned = any(slot.since for slot in self.outside.values())
+        return assigned or any(self.has_changed(self.lifted[n]) for n in self.captured.values())
 
     def will_write(self, array: Array) -> None:
         if not array.writable:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import dataclasses
 import inspect
+import types
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,11 @@ def _getattr(t: Trace, owner: Value, name: Value, *default: Value) -> Value:
 @intrinsic(setattr, object.__setattr__)
 def _setattr(t: Trace, owner: Value, name: Value, value: Value) -> None:
     objects.set_attribute(t, owner, t.static(name, "the name of an attribute"), value)
+
+
+@intrinsic(types.SimpleNamespace)
+def _namespace(t: Trace, /, **attributes: Value) -> Instance:
+    return Instance(t.memory.slot(attributes), kind=types.SimpleNamespace)
 
 
 @intrinsic(vars)
