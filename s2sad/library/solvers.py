@@ -10,6 +10,7 @@ import numpy as np
 Function = Callable[[Any], Any]
 MOST_NEWTON_STEPS = 200
 MOST_ITERATIONS = 100_000
+_SHORTEST_STEP = 1e-6  # as a part of Newton's
 
 
 def own(x: Any) -> Any:
@@ -42,14 +43,14 @@ def newton(function: Function, slope: Function, guess: Any) -> Any:
         step, scale, steps = newton_step(slope(x), residual, x), 1.0, steps + 1
         if steps > MOST_NEWTON_STEPS:
             raise RuntimeError("Newton's method did not converge; try another guess or solver")
-        # The error after a step is about the square of the step.
-        converged = _size(step) <= _tolerance(x) ** 0.7 * _size(x) + 1e-30
-        while (
-            not converged
-            and scale > 1e-6
-            and not _size(function(x - scale * step)) < _size(residual)
-        ):
+        small = _tolerance(x) ** 0.7  # the error after a step is about the square of the step
+        converged = _size(step) <= small * _size(x)
+        while not converged and scale > _SHORTEST_STEP:
+            if _size(function(x - scale * step)) < _size(residual):
+                break
             scale = scale / 2
+        # Near a root at 0, rounding keeps the step from ever being small beside `x`.
+        converged = converged or (scale <= _SHORTEST_STEP and _size(step) <= small)
         x = x - scale * step
     return x
 

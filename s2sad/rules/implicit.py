@@ -52,7 +52,7 @@ def _solve(solver: Function, function: Function, guess: Any, args: tuple[Any, ..
         if not found.success:
             raise RuntimeError(f"the solver failed: {found.message}")
         found = found.x
-    return np.reshape(found, np.shape(guess)).astype(np.result_type(guess, 1.0))[()]
+    return np.reshape(found, np.shape(guess)).astype(np.result_type(np.asarray(guess), 1.0))[()]
 
 
 def _bound(function: Value, args: Value) -> Native:

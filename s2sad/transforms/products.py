@@ -63,7 +63,10 @@ class Pushforward(Transformation):
     def take_tangent(self, arguments: Arguments) -> Value:
         """Leaves the function's own arguments, and its own signature."""
         if signature := arguments.signature:
-            own = [p for p in signature.parameters.values() if not isinstance(p, _Tangent)]
+            # In a product of a product, the outer one's vector has the longer name.
+            given = signature.parameters
+            ours = max((n for n, p in given.items() if isinstance(p, _Tangent)), default=None)
+            own = [p for name, p in given.items() if name != ours]
             arguments.signature = signature.replace(parameters=own)
         parameters, args = arguments.parameters(), arguments.args
         if (name := _tangent_name(parameters)) in arguments.keywords:

@@ -10,7 +10,7 @@ import scipy.special
 import sympy as sp
 
 import s2sad
-from tests.reference import assert_close, assert_gradient, central_differences
+from tests.reference import assert_close, assert_gradient, central_differences, flat
 
 PYTHON = {"target": "python"}
 X = np.linspace(0.2, 1.3, 12)
@@ -244,6 +244,18 @@ def test_a_fixed_point_keeps_nothing_for_its_iterations():
 
     assert_second_order(f, X[:3])
     assert "saved" not in s2sad.differentiate(f, **PYTHON).source(X[:3])
+
+
+@pytest.mark.parametrize("size", [0.0, 1e-20])
+def test_newton_finds_a_root_at_or_near_zero(size):
+    def f(a):
+        return s2sad.root(lambda x: (x + 0.3) ** 2 - 0.09 - a, 0.2), s2sad.root(np.expm1, 0.5)
+
+    def tiny(a):
+        return s2sad.root(lambda x: (x / a) ** 3 - 8, 5 * a)
+
+    assert_close(flat(s2sad.jvp(f, **PYTHON)(size, 1.0)), [0, 0, 1 / 0.6, 0], 1e-14)
+    assert_close(s2sad.differentiate(tiny, **PYTHON)(size + 1e-25), 2.0, 1e-12)
 
 
 def test_a_solver_that_does_not_converge_says_so():

@@ -146,6 +146,7 @@ def test_the_vector_follows_the_differentiated_argument():
     assert list(inspect.signature(product).parameters) == ["a", "x", "v", "power"]
     assert product(2.0, 3.0, 0.5) == 2.0
     assert product(2.0, 3.0, 0.5, 3) == product(2.0, x=3.0, v=0.5, power=3) == 18.0
+    assert s2sad.jvp(product, "v", **PYTHON)(2.0, 3.0, v=0.5, v_=1.0) == (2.0, 4.0)
     assert pickle.loads(pickle.dumps(s2sad.hvp(rosenbrock, **PYTHON)))(np.ones(2), [1, 0])[0] == 802
 
 
