@@ -88,17 +88,16 @@ def _vecdot(x1: Any, x2: Any, /, *, axis: Any = -1) -> Any:
     return (a[..., None, :] @ b[..., None])[..., 0, 0][()]
 
 
+@implements(np.matvec)
 def _matvec(x1: Any, x2: Any, /) -> Any:
     return (np.asarray(x1)[..., :, :] @ np.asarray(x2)[..., None])[..., 0]
 
 
+@implements(np.vecmat)
 def _vecmat(x1: Any, x2: Any, /) -> Any:
     return (np.asarray(x1)[..., None, :] @ np.asarray(x2)[..., :, :])[..., 0, :]
 
 
-if hasattr(np, "matvec"):  # from NumPy 2.2
-    implements(np.matvec)(_matvec)
-    implements(np.vecmat)(_vecmat)
 
 
 @implements(np.outer, np.linalg.outer)

@@ -1,4 +1,4 @@
-"""`numpy.linalg` and `scipy.linalg`. Short extents take the inline path, and long ones LAPACK."""
+"""`numpy.linalg` and `scipy.linalg`. Tiny matrices take the inline path, and others LAPACK."""
 
 import numpy as np
 import scipy.linalg as sl
@@ -76,6 +76,8 @@ ROWS = [
     row(la.solve, regular("n n"), real("m"), raises=ValueError),
     row(lambda a: (la.inv(a), la.det(a), *la.slogdet(a)), regular("2 2")),
     row(lambda a: (la.inv(a), la.det(a), *la.slogdet(a)), regular("1 1")),
+    row(lambda a: (la.solve(a, a.T), la.det(a), *la.slogdet(a)), regular("3 3")),
+    row(lambda a: sl.solve_triangular(la.cholesky(a), a, "T", lower=True), definite("4 4")),
     row(lambda a: (la.inv(a), la.det(a / 4), la.slogdet(a).logabsdet), regular("k n n")),
     row(lambda a: (la.inv(a), la.det(a / 4), *la.slogdet(a)), regular("m m")),
     row(lambda a: (la.inv(a), la.det(a), la.cholesky(a), *la.eigh(a), *la.svd(a)), real("0 0")),
@@ -128,7 +130,7 @@ ROWS = [
     row(sl.solve_continuous_lyapunov, definite("n n"), real("n n")),
     row(sl.solve_discrete_lyapunov, real("n n", -0.2, 0.2), real("n n"), single=False),
     row(lambda a: sl.expm(a - a.T - np.eye(len(a), dtype=a.dtype)), real("n n", -3, 3)),
-    row(evolution, real("k k", -1, 1), real("k k", -1, 1)),
+    row(evolution, real("5 5", -1, 1), real("5 5", -1, 1)),
     row(sl.sqrtm, definite("n n")),
     row(signless_eigh, spread("n n"), definite("n n")),
     row(sl.block_diag, real("n m"), real("k"), real("k n")),

@@ -31,6 +31,13 @@ ROWS = [
     row(np.matmul, real("n 1"), real("n m"), raises=ValueError),
     row(np.matmul, real("2 n m"), real("3 m n"), raises=ValueError),
     row(lambda a, b, s: (np.dot(a, b), a.dot(s)), real("k n m"), real("k m n"), real("")),
+    row(
+        lambda a, v: (np.linalg.matmul(a, v), np.linalg.outer(v, v), np.linalg.cross(a, a[::-1])),
+        real("n 3"),
+        real("3"),
+    ),
+    row(lambda a: (np.linalg.vecdot(a, a), np.linalg.tensordot(a, a.T, axes=1)), real("n m")),
+    row(lambda a, v: (np.matvec(a, v), np.vecmat(v, a.mT)), real("k n m"), real("m")),
     row(np.inner, real("k n m"), real("n m")),
     row(lambda a, b: (np.outer(a, b), np.vdot(a, a.T)), real("k n"), real("m")),
     row(lambda a, b: (np.vecdot(a, b), np.vecdot(a, a, axis=0)), real("n m"), real("m")),
