@@ -98,8 +98,6 @@ def _vecmat(x1: Any, x2: Any, /) -> Any:
     return (np.asarray(x1)[..., None, :] @ np.asarray(x2)[..., :, :])[..., 0, :]
 
 
-
-
 @implements(np.outer, np.linalg.outer)
 def _outer(a: Any, b: Any, out: Any = None) -> Any:
     return into(out, flattened(a)[:, None] * flattened(b))

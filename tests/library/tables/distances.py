@@ -14,6 +14,11 @@ def of_pair(u, v, w):
     return *weighted, distance.minkowski(u, v, 3, w), distance.sqeuclidean(u, v)
 
 
+def scaled(u, v, w):
+    spread = distance.seuclidean(u, v, w), distance.mahalanobis(u, v, np.diag(w))
+    return *spread, distance.chebyshev(u, v), distance.correlation(u, v)
+
+
 def own_metric(u, v):
     return np.sum(np.sin(u - v))
 
@@ -32,5 +37,6 @@ ROWS = [
     row(lambda a: (squareform(pdist(a)), squareform(cdist(a, a))), real("n k")),
     row(squareform, real("11"), raises=ValueError),
     row(squareform, real("n n"), raises=ValueError),
+    row(scaled, real("n"), real("n"), positive("n"), single=False),
     row(of_pair, real("n"), real("n"), positive("n"), single=False),
 ]

@@ -11,7 +11,21 @@ def parts(*spectra):
     return [part for spectrum in spectra for part in (spectrum.real, spectrum.imag)]
 
 
+def scipy_lines(x):
+    spectrum = scipy.fft.fft(x) * scipy.fft.fftfreq(len(x)) + scipy.fft.ifft(x)
+    return *parts(spectrum), scipy.fft.hfft(scipy.fft.ihfft(x) * scipy.fft.rfftfreq(len(x)))
+
+
+def scipy_planes(x):
+    whole = scipy.fft.ifftn(scipy.fft.fft2(x) * x) + scipy.fft.ifft2(scipy.fft.fftn(x) * x)
+    return *parts(whole), scipy.fft.irfftn(scipy.fft.rfft2(x)) * scipy.fft.irfft2(
+        scipy.fft.rfftn(x)
+    )
+
+
 ROWS = [
+    row(scipy_lines, real("n")),
+    row(scipy_planes, real("n m")),
     row(lambda x: parts(fft.fft(x), fft.rfft(x), fft.ihfft(x), fft.rfft(x, 16)), real("n")),
     row(lambda x: parts(fft.fft(x, 2, 0, "forward"), fft.ifft(x + 1j, norm="ortho")), real("n m")),
     row(

@@ -49,13 +49,15 @@ def lu_solves(a, b):
     return *factors, sl.lu_solve(factors, b), sl.lu_solve(factors, b[:, 0], trans=1)
 
 
-def spectral_radius(a):
-    return np.max(np.abs(la.eigvals(a))), np.sum(np.exp(0.3 * sl.eigvals(a)).real)
-
-
 def evolution(a, b):
     propagator = sl.expm(a + 1j * b)
     return propagator.real, propagator.imag
+
+
+def complex_system(a, b):
+    z = a + 1j * b
+    total = la.solve(z, b[0]) + la.inv(z) + la.matrix_power(z / 5, 2)
+    return total.real, total.imag
 
 
 def vector_norms(x):
@@ -86,14 +88,14 @@ ROWS = [
     row(lambda a: [la.matrix_power(a / 4, n) for n in (0, 5, -2)], regular("n n")),
     row(la.eigh, spread("n n")),
     row(la.eigvalsh, spread("k n n"), UPLO="U"),
-    row(lambda a, b: la.eigvalsh(a + 1j * b), spread("n n"), real("n n", -0.2, 0.2)),
-    row(spectral_radius, real("n n")),
+    row(la.eigvals, real("n m"), raises=la.LinAlgError),
+    row(sl.eigvals, real("n m"), raises=ValueError),
     row(la.eig, spread("n n"), single=False),
     row(la.svd, spread("n n")),
     row(la.svd, spread("k m n"), full_matrices=False),
     row(la.svd, spread("n m"), full_matrices=False),
     row(null_vector, spread("n m")),
-    row(leading_vectors, spread("12 n")),
+    row(leading_vectors, spread("m n")),
     row(lambda a: (la.svdvals(a), sl.svdvals(a), la.matrix_rank(a), la.cond(a)), spread("n m")),
     row(la.qr, regular("k m n")),
     row(lambda a: (*la.qr(a), la.qr(a.T, "r"), *sl.qr(a.T, mode="economic")), regular("n m")),
@@ -131,6 +133,7 @@ ROWS = [
     row(sl.solve_discrete_lyapunov, real("n n", -0.2, 0.2), real("n n"), single=False),
     row(lambda a: sl.expm(a - a.T - np.eye(len(a), dtype=a.dtype)), real("n n", -3, 3)),
     row(evolution, real("5 5", -1, 1), real("5 5", -1, 1)),
+    row(complex_system, definite("5 5"), real("5 5", -1, 1)),
     row(sl.sqrtm, definite("n n")),
     row(signless_eigh, spread("n n"), definite("n n")),
     row(sl.block_diag, real("n m"), real("k"), real("k n")),
