@@ -13,7 +13,7 @@ from s2sad.backends.cuda.printer import print_for_gpu
 from s2sad.backends.printer import PrintedFunction, print_program
 from s2sad.ir.nodes import Call, Let, Program, walk
 
-_DECORATORS = ("kernel", "task", "on_host", "on_device")  # the support code that has to come first
+_DECORATORS = ("kernel", "task", "on_host", "on_device", "device_function")  # these come first
 
 
 @functools.cache

@@ -14,7 +14,20 @@ from s2sad.backends.cuda.teams import Team, extreme_or_sum, new_total
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access
 from s2sad.ir.effects import READ, touches
-from s2sad.ir.nodes import Alloc, Block, Buffer, Call, For, Let, Loop, Routine, Slab, Statement, Store, walk
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    Let,
+    Loop,
+    Routine,
+    Slab,
+    Statement,
+    Store,
+    walk,
+)
 from s2sad.ir.operands import INT, Index, Var, constant, is_constant, variables
 from s2sad.ir.ranges import Ranges
 from s2sad.ir.rewrite import Indices, Rewriter, expand

@@ -21,20 +21,24 @@ def launch(grid: Grid, cells: Cells, is_serial: bool = False) -> Launch:
         for cell in held:
             b.emit(Alloc(cell))
             b.store(cell, (), b.load(cells[cell], (0,)))
-        _flatten(b, grid.body, {})
+        b.emit(*flattened(grid.body, {}))
         for cell in held:
             if cell in outside.writes:
                 b.store(cells[cell], (0,), b.load(cell))
     else:
-        _flatten(b, grid.body, cells)
+        b.emit(*flattened(grid.body, cells))
     outside = block_effects(body := b.finish())
     arguments = (*sorted(outside.buffers, key=hash), *sorted(outside.uses, key=hash))
     return Launch(grid.threads, arguments, body, location=grid.location)
 
 
-def _flatten(b: Builder, block: Block, cells: Cells) -> None:
-    """Emits the block with one index for each element."""
+def flattened(block: Block, cells: Cells) -> Block:
+    """The block with one index for each element."""
+    _flatten(b := Builder(), block, cells)
+    return b.finish()
 
+
+def _flatten(b: Builder, block: Block, cells: Cells) -> None:
     def element(buffer: Buffer, index: tuple[Index, ...]) -> tuple[Buffer, tuple[Index, ...]]:
         if not index:
             return (cells[buffer], (0,)) if buffer in cells else (buffer, ())

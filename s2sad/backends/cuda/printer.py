@@ -8,10 +8,23 @@ from dataclasses import replace
 
 from s2sad.backends import support
 from s2sad.backends.cuda.nodes import ATOMIC, SAME, TEAM_SYNC, Launch, OutOfRoom, Strided
-from s2sad.backends.expressions import ATOM, SUM, Code, joined, operation
+from s2sad.backends.expressions import ATOM, SUM, Code, joined, literal, operation
 from s2sad.backends.printer import Line, PrintedFunction, _Printer, _shape_of, error_name
-from s2sad.ir.nodes import Alloc, Block, Buffer, Call, Check, Let, Load, Program, Slab, Statement, Store, walk
-from s2sad.ir.operands import BOOL, Operand, constant
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    Check,
+    Let,
+    Load,
+    Program,
+    Slab,
+    Statement,
+    Store,
+    walk,
+)
+from s2sad.ir.operands import BOOL, Operand, constant, dtype_of
 from s2sad.ir.ops import OPS
 
 _STATUS = "status"  # the device's record of the first check that failed
@@ -35,6 +48,16 @@ def print_for_gpu(program: Program, name: str) -> list[PrintedFunction]:
     return functions
 
 
+def print_device_function(program: Program, name: str) -> PrintedFunction:
+    printer = _DeviceFunction(name, "kernel", program.body, [], support.definitions("cuda"), [])
+    kinds = map(dtype_of, program.results)
+    failed = (literal(constant(math.nan if kind.kind == "f" else 0, kind)) for kind in kinds)
+    printer.failure = f"return {', '.join(code.text for code in failed)}"
+    printer.function(program.parameters, program.body, program.results)
+    printer.out.decorator = "device_function"
+    return printer.out
+
+
 def _error(s: Check) -> tuple[str, str]:
     return OutOfRoom.__name__ if s.error is OutOfRoom else error_name(s.error), s.message
 
@@ -52,6 +75,10 @@ class _GpuPrinter(_Printer):
         # The host and the simulator run this text uncompiled.
         super().__init__(name, decorator, body, functions, reserved, compiled=False)
         self.errors = errors
+
+    def unless(self, s: Check, *failure: str) -> None:
+        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
+        self.out.lines += [Line(self.depth + 1, text, s.location) for text in failure]
 
     def expression(self, s: Let | Load) -> Code:
         if isinstance(s, Load) or s.op in OPS:
@@ -74,9 +101,7 @@ class _Host(_GpuPrinter):
         return joined(f"fetch({', '.join(given)}{status})", ATOM, [code])
 
     def _check(self, s: Check) -> None:
-        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
-        failure = "raise {}({!r})".format(*_error(s))
-        self.out.lines.append(Line(self.depth + 1, failure, s.location))
+        self.unless(s, "raise {}({!r})".format(*_error(s)))
 
     def _launch(self, s: Launch) -> None:
         self.settle(s)
@@ -153,9 +178,7 @@ class _Kernel(_GpuPrinter):
         self.line(f"{function}({', '.join(given)})")
 
     def _check(self, s: Check) -> None:
-        self.line(f"if {self.code(s.condition).negated()}:", quote=False)
-        for text in (f"fail({_STATUS}, {self.errors.index(_error(s)) + 1})", "return"):
-            self.out.lines.append(Line(self.depth + 1, text, s.location))
+        self.unless(s, f"fail({_STATUS}, {self.errors.index(_error(s)) + 1})", "return")
 
     def _strided(self, s: Strided) -> None:
         """Not a `range`, which would begin with a 64-bit division."""
@@ -167,3 +190,10 @@ class _Kernel(_GpuPrinter):
             self.line(f"while {counter} < {stop.within(SUM)}:")
             self.block(s.body)
             self.out.lines.append(Line(self.depth + 1, f"{counter} += {step.text}", s.location))
+
+
+class _DeviceFunction(_Kernel):
+    failure: str  # a device function cannot raise, so it returns NaN
+
+    def _check(self, s: Check) -> None:
+        self.unless(s, self.failure)

@@ -8,13 +8,26 @@ from s2sad.backends import support
 from s2sad.backends.checkpoints import checkpoint_loops
 from s2sad.backends.cuda.host import divide_work
 from s2sad.backends.cuda.kernels import fits_in_thread, make_grids
+from s2sad.backends.cuda.launches import flattened
 from s2sad.backends.cuda.nests import is_kernel
 from s2sad.backends.cuda.rooms import Rooms, stop_growth
 from s2sad.backends.memory import place_allocations
 from s2sad.errors import UnsupportedError
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access, Accesses
-from s2sad.ir.nodes import Alloc, Block, Call, For, Let, Program, Statement, Swap, walk
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Call,
+    For,
+    Let,
+    Program,
+    Reserve,
+    Statement,
+    Swap,
+    walk,
+)
 from s2sad.ir.ops import OPS
 from s2sad.ir.rewrite import expand
 from s2sad.optimize import pipeline
@@ -22,8 +35,10 @@ from s2sad.optimize.allocation import skip_zero_fills
 from s2sad.optimize.dead_code import remove_dead_code
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
+from s2sad.optimize.powers import expand_powers
 from s2sad.optimize.producers import forward_copies
 from s2sad.optimize.scalars import sum_in_registers
+from s2sad.optimize.simplify import drop_markers
 from s2sad.optimize.sparsity import skip_zero_work
 
 
@@ -48,7 +63,9 @@ def _skip_zero_fills(program: Program) -> Program:
 
     def marked(program: Program, zeroed: bool) -> Program:
         def mark(s: Statement) -> Block | None:
-            return (replace(s, zeroed=zeroed),) if isinstance(s, Alloc) and s.buffer in kept else None
+            return (
+                (replace(s, zeroed=zeroed),) if isinstance(s, Alloc) and s.buffer in kept else None
+            )
 
         return program.with_body(expand(program.body, mark))
 
@@ -77,6 +94,23 @@ def schedule_for_gpu(program: Program) -> Program:
     program = stop_growth(program, rooms)
     body = make_grids(_swap_by_copying(expand(program.body, _multiplied_out)), rooms)
     return place_allocations(divide_work(program.with_body(body)))
+
+
+def schedule_for_one_thread(program: Program) -> Program:
+    """For a device function, which has only its registers and its stack."""
+    program = pipeline.optimize(expand_powers(drop_markers(program)))
+    _refuse_what_is_missing(program)
+    way_out = 'Call the derivative from Python, under s2sad.vmap(..., target="cuda").'
+    for s in walk(program.body):
+        if isinstance(s, (Call, Reserve)) or (
+            isinstance(s, Alloc) and not fits_in_thread(s.buffer)
+        ):
+            reason = "in a device function this needs memory of unknown size, or a library"
+            raise UnsupportedError(reason, way_out, s.location)
+    if any(isinstance(x, Buffer) for x in (*program.parameters, *program.results)):
+        raise UnsupportedError("a device function can only use and return numbers", way_out)
+    body = _swap_by_copying(expand(program.body, _multiplied_out), in_kernel=True)
+    return program.with_body(flattened(body, {}))
 
 
 def _refuse_what_is_missing(program: Program) -> None:

@@ -23,7 +23,7 @@ SIMULATED = is_simulated()
 
 
 def device_function(function):
-    return function if SIMULATED else cuda.jit(device=True, forceinline=True)(function)
+    return function if numba.config.ENABLE_CUDASIM else cuda.jit(device=True)(function)
 
 
 def from_libdevice(name, simulated):

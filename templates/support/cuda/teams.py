@@ -105,7 +105,9 @@ def add(a, b):
 
 
 # Atomic operations do not take pointers.
-as_array = (lambda array, size: array) if SIMULATED else resolve_name("numba.cuda.np.numpy_support:carray")
+as_array = (
+    (lambda array, size: array) if SIMULATED else resolve_name("numba.cuda.np.numpy_support:carray")
+)
 
 
 @device_function
