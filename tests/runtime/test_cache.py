@@ -6,6 +6,7 @@ import pytest
 
 from s2sad import cache
 from tests.runtime import processes
+from tests.runtime.handwritten import module_text
 
 # Prints the gradient, and whether Numba compiled. FAULT runs first.
 SCRIPT = """
@@ -128,3 +129,30 @@ def test_the_files_used_longest_ago_make_room(tmp_path, monkeypatch):
     assert sorted(path.stem for path in cache.directory().iterdir()) == ["a", "c", "d"]
     cache.clear()
     assert [path.name for path in tmp_path.rglob("*.*")] == ["other.txt"]
+
+
+def test_two_versions_of_a_module_with_one_name(tmp_path):
+    """As when a generated module is made again and reloaded."""
+    for factor in (2, 3):
+        kernel = f"""
+            @kernel
+            def scaled(x):
+                y = empty(1, float64)
+                y[0] = {factor} * x
+                return y
+        """
+        (tmp_path / f"version{factor}.py").write_text(module_text(kernel))
+    script = """
+        import importlib.util, os, pathlib
+
+        kernels = []
+        for factor in os.environ["FACTORS"]:
+            path = pathlib.Path(__file__).with_name(f"version{factor}.py")
+            spec = importlib.util.spec_from_file_location("gradients", path)
+            spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+            module.scaled(1.0)
+            kernels.append(module.scaled)
+        print(*(kernel(1.0)[0] for kernel in kernels))
+    """
+    printed = [processes.run(tmp_path, script, FACTORS=factors) for factors in ("2", "3", "23")]
+    assert printed == ["2.0", "3.0", "2.0 3.0"]

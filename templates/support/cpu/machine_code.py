@@ -19,7 +19,7 @@ from numba.core.serialize import dumps as numba_dumps
 def machine_code_path(function, text, signature, context):
     """Named by all that the code depends on, so that it is never stale."""
     module = Path(function.__code__.co_filename)
-    key = (function.__module__, function.__qualname__, signature, sys.version, numba.__version__)
+    key = (function.__qualname__, signature, sys.version, numba.__version__)
     text += repr((key, context.codegen().magic_tuple())).encode()
     return module.parent / "__pycache__" / f"{module.stem}.{hashlib.sha256(text).hexdigest()[:16]}"
 

@@ -1,4 +1,4 @@
-"""Advice to LLVM's vectoriser, given in the code so that the user's own Numba code is unaffected."""
+"""Advice to LLVM's vectoriser. It is given in the code, so the user's own is unaffected."""
 
 from llvmlite import ir as llvm_ir
 
