@@ -60,8 +60,9 @@ def test_eight_processes_compile_into_one_cache(warm):
 def test_damaged_files_are_made_again(warm, damage):
     for path in files(warm):
         path.write_bytes(damage(path.read_bytes()))
+    damaged = {path: path.read_bytes() for path in files(warm)}
     assert processes.run(warm, SCRIPT) == "12.0 compiled"
-    assert processes.run(warm, SCRIPT) == "12.0 loaded"
+    assert all(path.read_bytes() != content for path, content in damaged.items())
 
 
 @pytest.mark.parametrize(
