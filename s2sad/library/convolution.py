@@ -17,7 +17,7 @@ def _add_shifted(total: Any, signal: Any, kernel: Any, starts: Any, tap: tuple[A
         total += signal * peek(kernel, *tap)
         return
     for k in range(kernel.shape[axis]):
-        shift = starts[axis] - k
+        shift = np.int64(starts[axis]) - k
         low = np.maximum(-shift, 0)
         count = np.maximum(np.minimum(total.shape[axis], signal.shape[axis] - shift) - low, 0)
         part, source = window(total, axis, low, count), window(signal, axis, low + shift, count)

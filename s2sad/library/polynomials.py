@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.polynomial import chebyshev, hermite, hermite_e, laguerre, legendre, polynomial
 
-from s2sad.frontend.registry import implements
+from s2sad.frontend.registry import implements, method
 from s2sad.library.basis import elementwise, static
+from s2sad.library.instances import constructs, made
 
 
 @implements(np.polyval)
@@ -23,6 +24,16 @@ def _polyval(p: Any, x: Any) -> Any:
 
     # Point by point, the backward pass keeps no array for each coefficient.
     return elementwise(horner, x) if p.ndim == 1 else horner(x)
+
+
+@constructs(np.poly1d)
+def _poly1d(c_or_r: Any) -> Any:
+    return made(np.poly1d, coeffs=np.atleast_1d(c_or_r))
+
+
+@method(np.poly1d, "__call__", native=False)
+def _call_poly1d(p: Any, x: Any) -> Any:
+    return np.polyval(p.coeffs, x)
 
 
 def _order(m: Any) -> Any:

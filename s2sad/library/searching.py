@@ -11,7 +11,7 @@ from s2sad.frontend.registry import implements, method
 from s2sad.frontend.scalars import demote_inputs
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
-from s2sad.library.axes import flattened, peek
+from s2sad.library.axes import flattened, peek, window
 from s2sad.library.basis import compile_time, elementwise, floating, is_known, refuse, static
 from s2sad.library.sorting import precedes
 
@@ -103,6 +103,13 @@ def _reject_floats(t: Trace, x: Value) -> None:
     t.fail(TypeError("bincount needs an array of integers"))
 
 
+def _tally(totals: Any, places: Any, amounts: Any) -> None:
+    """`np.add.at`, for places that are in range."""
+    for place, amount in zip(places, np.broadcast_to(amounts, places.shape), strict=True):
+        total = window(totals, 0, place, 1)
+        total += amount
+
+
 @implements(np.bincount)
 def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     x = np.asarray(x)
@@ -114,7 +121,7 @@ def _bincount(x: Any, /, weights: Any = None, minlength: Any = 0) -> Any:
     if minlength < 0 or np.min(x, initial=0) < 0:
         raise ValueError("bincount needs indices and a minlength that are not negative")
     totals = np.zeros(np.max(x, initial=minlength - 1) + 1, int if weights is None else float)
-    np.add.at(totals, x, 1 if weights is None else weights)
+    _tally(totals, x, 1 if weights is None else weights)
     return totals
 
 
@@ -145,7 +152,7 @@ def _histogram(
     amounts = 1 if weights is None else flattened(weights)
     # The first and the last of the totals take what is out of range.
     totals = np.zeros(len(edges) + 1, np.result_type(amounts))
-    np.add.at(totals, np.searchsorted(edges, values, "right") - (values == edges[-1]), amounts)
+    _tally(totals, np.searchsorted(edges, values, "right") - (values == edges[-1]), amounts)
     counts = totals[1:-1]
     return counts / np.diff(edges).astype(float) / np.sum(counts) if density else counts, edges
 

@@ -20,7 +20,13 @@ MODULES = (
     *("numpy", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks"),
     *(f"numpy.polynomial.{name}" for name in SERIES),
     *("scipy.special", "scipy.stats", "scipy.linalg", "scipy.fft", "scipy.signal"),
-    *("scipy.integrate", "scipy.spatial", "scipy.spatial.distance"),
+    *(
+        "scipy.ndimage",
+        "scipy.integrate",
+        "scipy.interpolate",
+        "scipy.spatial",
+        "scipy.spatial.distance",
+    ),
 )
 
 
