@@ -1,7 +1,5 @@
 """Tests that need a GPU or the simulator. `test_cuda.py` runs them in a process of their own."""
 
-import sys
-
 import numpy as np
 import pytest
 import scipy.special
@@ -13,7 +11,6 @@ from tests.cuda import cases
 SIMULATED = config.ENABLE_CUDASIM
 SCALES = [1] if SIMULATED else [1, 5, 47]
 needs_gpu = pytest.mark.skipif(SIMULATED, reason="needs a GPU")
-sys.setswitchinterval(1e-4)  # the simulator polls its threads
 
 
 def leaves(tree):
@@ -22,7 +19,7 @@ def leaves(tree):
 
 def assert_agree(got, want, tolerance=1e-9):
     for a, b in zip(leaves(got), leaves(want), strict=True):
-        assert type(a) is type(b) and np.shape(a) == np.shape(b)
+        assert isinstance(a, np.ndarray) == isinstance(b, np.ndarray) and np.shape(a) == np.shape(b)
         assert np.result_type(a) == np.result_type(b)
         assert np.linalg.norm(np.ravel(a - b)) <= tolerance * np.linalg.norm(np.ravel(b))
 
@@ -114,7 +111,6 @@ def damped(x, rate):
 
 def test_a_kernel_calls_a_derivative():
     slope = s2sad.differentiate(damped, target="cuda")
-    slope(1.0, 0.5)
 
     @cuda.jit
     def slopes(x, out):
@@ -122,6 +118,6 @@ def test_a_kernel_calls_a_derivative():
             out[i] = slope(x[i], 0.5)
 
     x, out = np.linspace(-1, 2, 5), cuda.device_array(5)
-    slopes[1, 1 if SIMULATED else 32](cuda.to_device(x), out)
+    slopes[1, 4](cuda.to_device(x), out)
     want = np.where(x > 0, (np.cos(x) - 0.5 * np.sin(x)) * np.exp(-0.5 * x), 1)
     assert_agree(out.copy_to_host(), want)

@@ -182,7 +182,7 @@ class _Divider:
         if self.serial:
             location = next((s.location for s in self.serial if s.location), None)
             grid = Grid(1, (*body, *self.serial), location=location)
-            self.done.append(launch(grid, self.cells, is_serial=True))
+            self.done.append(launch(grid, self.cells))
         self.serial, self.defined, self.unplaced = {}, set(), {}
 
 

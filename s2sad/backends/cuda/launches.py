@@ -13,9 +13,9 @@ from s2sad.ir.operands import Index
 Cells = dict[Buffer, Buffer]  # the array of one element that holds each cell between kernels
 
 
-def launch(grid: Grid, cells: Cells, is_serial: bool = False) -> Launch:
+def launch(grid: Grid, cells: Cells) -> Launch:
     b = Builder()
-    if is_serial:  # the only thread can hold the cells in registers
+    if grid.threads == 1:  # the only thread can hold the cells in registers
         outside = block_effects(grid.body)
         held = sorted(outside.buffers & cells.keys(), key=hash)
         for cell in held:

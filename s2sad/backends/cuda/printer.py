@@ -117,7 +117,8 @@ class _Host(_GpuPrinter):
         if twin is not printer.out:
             self.functions.pop()
         arguments += [f"{_STATUS}.code"] * bool(self.errors)
-        self.line(f"{twin.name}[{self.code(s.threads).text}]({', '.join(arguments)})")
+        grid = "" if s.threads == 1 else f"[{self.code(s.threads).text}]"
+        self.line(f"{twin.name}{grid}({', '.join(arguments)})")
 
 
 def _is_same(first: PrintedFunction, second: PrintedFunction, reserved: Collection[str]) -> bool:
@@ -132,7 +133,7 @@ def _is_same(first: PrintedFunction, second: PrintedFunction, reserved: Collecti
 class _Kernel(_GpuPrinter):
     def kernel(self, s: Launch) -> None:
         if self.errors:  # after a failure, indices in memory cannot be trusted
-            self.line(f"if has_failed({_STATUS}):")
+            self.line(f"if {_STATUS}[0]:" if s.threads == 1 else f"if has_failed({_STATUS}):")
             self.out.lines.append(Line(2, "return"))
         self.function(s.arguments, s.body, ())
         kinds = [f'"{x.dtype.name}{"*" * isinstance(x, Buffer)}"' for x in s.arguments]
@@ -152,7 +153,7 @@ class _Kernel(_GpuPrinter):
             return
         size, name = max(math.prod(buffer.shape), 1), self.names.assign(buffer, "a")
         dtype = "np.bool_" if buffer.dtype.kind == "b" else buffer.dtype.name
-        self.line(f"{name} = cuda.local.array({size}, {dtype})", quote=False)
+        self.line(f"{name} = local_array({size}, {dtype})", quote=False)
         if s.zeroed:
             self.line(f"fill({name}, {self.value(constant(0, buffer.dtype)).text})", quote=False)
 

@@ -20,7 +20,7 @@ from .teams import BLOCK
 
 
 def on_device(function):
-    """Makes a kernel, which is launched as `kernel[threads](*arguments)`.
+    """Makes a kernel, which is launched as `kernel[threads](...)`, or on one thread as `kernel(...)`.
 
     Its annotations are its types. An array arrives as a pointer, and takes one index.
     """
@@ -30,7 +30,13 @@ def on_device(function):
 
         def __getitem__(self, threads):
             run = simulate if SIMULATED else launch_on_gpu
-            return functools.partial(run, function, max(-(-threads // BLOCK), 1), threads)
+            return functools.partial(run, function, max(-(-threads // BLOCK), 1))
+
+        def __call__(self, *args):
+            if SIMULATED:
+                function(*simulated_arguments(function, args))
+            else:
+                launch_on_gpu(function, 1, *args, threads=1)
 
     return Kernel()
 
@@ -102,23 +108,29 @@ def parameter_types(function):
     return [kind.strip("'") for kind in function.__annotations__.values()]
 
 
-def simulate(function, blocks, threads, *args):
-    kinds = parameter_types(function)
-    args = [
+def simulated_arguments(function, args):
+    return [
         x.reshape(-1) if kind.endswith("*") else np.dtype(kind).type(x)
-        for kind, x in zip(kinds, args, strict=True)
+        for kind, x in zip(parameter_types(function), args, strict=True)
     ]
 
+
+def simulate(function, blocks, *args):
     def quietly(*args):
         with np.errstate(all="ignore"):
             function(*args)
 
-    cuda.jit(quietly)[blocks, 1 if threads == 1 else BLOCK](*args)
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)  # the simulator polls its threads, and keeps them from running
+    try:
+        cuda.jit(quietly)[blocks, BLOCK](*simulated_arguments(function, args))
+    finally:
+        sys.setswitchinterval(interval)
 
 
-def launch_on_gpu(function, blocks, threads, *args):
+def launch_on_gpu(function, blocks, *args, threads=BLOCK):
     loaded = load_kernel(function, array_library().cuda.runtime.getDevice())
-    loaded((blocks,), (1 if threads == 1 else BLOCK,), args)
+    loaded((blocks,), (threads,), args)
 
 
 @functools.cache

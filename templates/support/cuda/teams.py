@@ -81,7 +81,7 @@ def across_team(combine):
                 slots[cuda.threadIdx.x // WARP] = value
             cuda.syncthreads()
             value = slots[0]
-            for warp in range(1, cuda.blockDim.x // WARP):
+            for warp in range(1, WARPS):
                 value = combine(value, slots[warp])
             cuda.syncthreads()
         return value
@@ -92,7 +92,7 @@ def across_team(combine):
 def across_block(team_combine, atomic):
     @device_function
     def accumulate(array, index, value):
-        total = team_combine(value, cuda.blockDim.x)
+        total = team_combine(value, BLOCK)
         if cuda.threadIdx.x == 0:
             atomic(array, index, total)
 
