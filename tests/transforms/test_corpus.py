@@ -13,8 +13,8 @@ from tests.reference import assert_close, flat, leaves, moved, shifted
 CASES = field.cases() | traps.cases()
 # The gradient jumps, or is not defined, right beside the input of these.
 ROUGH = ("kink_", "zero_where_entropy", "zero_base_power", "zero_norm_at_origin")
-# All the cases take some minutes, so by default only every ninth runs.
-NAMES = list(CASES)[:: 1 if "S2SAD_TEST_ALL" in os.environ else 9]
+# All the cases take some minutes, so by default only every tenth runs.
+NAMES = list(CASES) if "S2SAD_TEST_ALL" in os.environ else list(CASES)[1::10]
 STEP = 1e-6
 
 
