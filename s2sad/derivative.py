@@ -134,11 +134,13 @@ class Derivative:
 
     @property
     def _numba_type_(self) -> Any:
+        from s2sad.backends.cuda.device_functions import DeviceFunction
         from s2sad.numba_calls import NumbaFunction
 
-        known: NumbaFunction | None = vars(self).get("_in_numba")
+        known: NumbaFunction | DeviceFunction | None = vars(self).get("_in_numba")
         if known is None or not known.is_current():
-            known = vars(self)["_in_numba"] = NumbaFunction(self)
+            kind = DeviceFunction if self.target == "cuda" else NumbaFunction
+            known = vars(self)["_in_numba"] = kind(self)
         return known.type
 
     def __repr__(self) -> str:
