@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from s2sad.autodiff.derivation import table_text
+from s2sad.autodiff.partials import TABLE_FILE
 from s2sad.ir.builder import Builder
 from s2sad.ir.nodes import Buffer, Let, Program, Store
 from s2sad.ir.operands import F64, INT, Var, substitute
@@ -63,3 +65,7 @@ def test_the_verifier_finds_broken_programs():
     ]:
         with pytest.raises(InvalidProgramError, match=problem):
             verify(Program((x,), body, (y,)))
+
+
+def test_the_stored_partials_are_those_that_sympy_derives():
+    assert TABLE_FILE.read_text() == table_text(), "run python -m s2sad.autodiff.derivation"

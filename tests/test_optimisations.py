@@ -157,3 +157,13 @@ def test_the_bits_do_not_depend_on_the_number_of_threads():
     assert one == output("2")
     function, args, _ = case("lennard_jones", (400,))
     assert_close(float.fromhex(one.split()[0]), function(*args), 1e-12)
+
+
+@pytest.mark.parametrize("shape", [(9, 10), (11, 3)])
+def test_a_flattened_matrix_needs_no_division(shape):
+    def weighted(matrix, x):
+        return np.sum(np.sin(matrix.ravel() * x))
+
+    rng = np.random.default_rng(3)
+    args = rng.normal(size=shape), rng.normal(size=np.prod(shape))
+    assert " // " not in assert_gradient(weighted, *args, wrt=(0, 1)).source()

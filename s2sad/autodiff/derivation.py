@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
 import sympy as sp
+
+from s2sad.autodiff.partials import TABLE_FILE
 
 Tree = Any  # a number, "x", "y", "r", or [operation, *operands]
 
@@ -155,3 +158,12 @@ def _operations_like(call: sp.Expr) -> Iterator[tuple[str, list[sp.Expr]]]:
             pairs = list(zip(definition.args, call.args, strict=True))
             if all(formal.is_Symbol or formal == actual for formal, actual in pairs):
                 yield op, [actual for formal, actual in pairs if formal.is_Symbol]
+
+
+def table_text() -> str:
+    rows = (f"  {json.dumps(op)}: {json.dumps(trees)}" for op, trees in derive_table().items())
+    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
+if __name__ == "__main__":
+    TABLE_FILE.write_text(table_text(), encoding="utf-8")

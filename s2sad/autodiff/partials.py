@@ -7,28 +7,24 @@ import json
 from pathlib import Path
 from typing import Any
 
-from s2sad import cache
+from s2sad.errors import UnsupportedError
 from s2sad.ir.builder import Builder
 from s2sad.ir.nodes import Let
 from s2sad.ir.operands import Operand, constant, dtype_of, is_constant
 
 # Their slope is infinite at a point where their value is finite.
-SINGULAR = frozenset("sqrt cbrt power hypot arcsin arccos arccosh arctan2".split())
+SINGULAR = frozenset(
+    "sqrt cbrt power hypot arcsin arccos arccosh arctan2 scipy_jv scipy_iv scipy_ive".split()
+)
 _FLAT = frozenset("detach sign floor ceil trunc rint floordiv".split())
+TABLE_FILE = Path(__file__).with_name("partials.json")
 _SAME_AS = {"product": "mul", "chain": "mul"}
 
 
 @functools.cache
 def table() -> dict[str, list[Any]]:
-    """Kept on disk, because importing SymPy takes longer than most compilations."""
-
-    def derive() -> str:
-        from s2sad.autodiff.derivation import derive_table
-
-        return json.dumps(derive_table())
-
-    definitions = Path(__file__).with_name("derivation.py").read_text(encoding="utf-8")
-    derived: dict[str, list[Any]] = json.loads(cache.remembered("partials", definitions, derive))
+    """As `python -m s2sad.autodiff.derivation` wrote it: importing SymPy would take too long."""
+    derived: dict[str, list[Any]] = json.loads(TABLE_FILE.read_text(encoding="utf-8"))
     return derived
 
 
@@ -71,6 +67,11 @@ def scale(b: Builder, s: Let, position: int, factor: Operand, careful: bool) -> 
         tree = ["mul", ["sign", "x"], ["sign", "r"]]
     else:
         tree = table()[_SAME_AS.get(op, op)][position]
+    if tree is None:
+        reason = f"`{op.removeprefix('scipy_')}` has no derivative with respect to its order"
+        raise UnsupportedError(
+            reason, "Keep the order fixed, or use s2sad.stop_gradient.", s.location
+        )
     symbols = dict(zip("xy", args, strict=False)) | {"r": s.var}
     times = "product" if op == "product" else "chain" if careful or op == "chain" else "mul"
     if isinstance(tree, list) and tree[0] == "div":

@@ -16,6 +16,7 @@ from s2sad.ir.nodes import Program
 from s2sad.optimize import pipeline
 from s2sad.optimize.allocation import skip_zero_fills
 from s2sad.optimize.dead_code import remove_dead_code
+from s2sad.optimize.flattened import nest_flattened_loops
 from s2sad.optimize.gather import gather_stencils
 from s2sad.optimize.pipeline import CLEAN, Pass
 from s2sad.optimize.powers import expand_powers
@@ -35,6 +36,7 @@ _SERIAL: tuple[Pass, ...] = (
     run_in_wavefronts,
     *CLEAN,
     skip_zero_fills,
+    nest_flattened_loops,
     sum_in_registers,
     *CLEAN,
     skip_zero_fills,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import islice
 
 from s2sad.ir.dependence import Accesses, own_axis
 from s2sad.ir.effects import bring_together, effects
@@ -11,6 +12,7 @@ from s2sad.ir.operands import Var
 from s2sad.ir.rewrite import Rewriter
 
 _WINDOW = 400  # statements to look back over
+_MOST_TRIED = 6  # of those that share an array, so that the time stays linear
 
 
 def fuse(program: Program) -> Program:
@@ -39,15 +41,18 @@ def can_interleave(first: For, second: For) -> bool:
     return all(own_axis(accesses.of[buffer], first.var, varying) is not None for buffer in shared)
 
 
-def _merged(first: Statement, second: Statement) -> Statement | None:
-    if isinstance(first, If) and isinstance(second, If) and first.condition is second.condition:
-        return first.with_blocks(first.then + second.then, first.otherwise + second.otherwise)
+def _is_related(first: Statement, second: Statement, arrays: set[Buffer]) -> bool:
     if not (isinstance(first, For) and isinstance(second, For)):
-        return None
-    if not first.independent or first.stop - first.start != second.stop - second.start:
-        return None
-    if not any(buffer.shape for buffer in effects(first).buffers & effects(second).buffers):
-        return None
+        return first.operands[0] is second.operands[0]
+    summary = effects(first)
+    shares = not (arrays.isdisjoint(summary.reads) and arrays.isdisjoint(summary.writes))
+    return shares and first.independent and first.stop - first.start == second.stop - second.start
+
+
+def _merged(first: Statement, second: Statement) -> Statement | None:
+    if isinstance(first, If) and isinstance(second, If):
+        return first.with_blocks(first.then + second.then, first.otherwise + second.otherwise)
+    assert isinstance(first, For) and isinstance(second, For)
     body = Rewriter({second.var: first.var + (second.start - first.start)}).block(second.body)
     if not can_interleave(first, replace(first, body=body)):
         return None
@@ -67,9 +72,14 @@ def _fuse(block: Block) -> Block:
 def _fuse_upwards(done: list[Statement], position: int) -> int:
     """Merges the statement with an earlier one, and returns where it now is, or -1."""
     second = done[position]
-    for earlier in range(position - 1, max(position - _WINDOW, -1), -1):
-        first = done[earlier]
-        if type(first) is not type(second) or (merged := _merged(first, second)) is None:
+    arrays = {buffer for buffer in effects(second).buffers if buffer.shape}
+    candidates = (
+        k
+        for k in range(position - 1, max(position - _WINDOW, -1), -1)
+        if type(done[k]) is type(second) and _is_related(done[k], second, arrays)
+    )
+    for earlier in islice(candidates, _MOST_TRIED):
+        if (merged := _merged(first := done[earlier], second)) is None:
             continue
         if split := bring_together(effects(first), done[earlier + 1 : position], effects(second)):
             done[earlier : position + 1] = [*split[0], merged, *split[1]]

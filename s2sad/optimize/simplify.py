@@ -181,7 +181,10 @@ class _Simplifier(Rewriter):
         self.b.check(condition, s.error, s.message)
         sides = self.b.made_by(condition, "eq")
         gap = sides[0] - sides[1] if sides and dtype_of(sides[0]) == INT else 0
-        for var, factor in reversed(terms_of(gap)):
+        # The newest variable gives way, but a product says more than a plain extent does.
+        for var, factor in sorted(
+            reversed(terms_of(gap)), key=lambda t: bool(self.b.made_by(t[0], "mul"))
+        ):
             if abs(factor) == 1:
                 value = var - gap * factor
                 if var.minimum is not None:

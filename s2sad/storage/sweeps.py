@@ -48,15 +48,15 @@ def _with_hidden(s: Statement) -> Effects:
     return summary
 
 
-def _is_pair(first: Statement, second: Statement) -> bool:
-    if isinstance(first, For) and isinstance(second, For):
-        return first.var is second.var
-    return isinstance(first, If) and isinstance(second, If) and first.condition is second.condition
+def _pairing(s: Statement) -> object:
+    """What a forward loop or branch has in common with its backward one."""
+    return s.var if type(s) is For else s.condition if type(s) is If else None
 
 
 def _join(block: Block, outermost: bool) -> Block:
     done: list[Statement] = []
     joined: set[Statement] = set()
+    met: set[object] = set()
     hidden: dict[Statement, Effects] = {}
 
     def summarise(s: Statement) -> Effects:
@@ -65,7 +65,9 @@ def _join(block: Block, outermost: bool) -> Block:
         return hidden.get(s) or hidden.setdefault(s, _with_hidden(s))
 
     for s in block:
-        pairs = [k for k in range(len(done)) if s.blocks and _is_pair(done[k], s)]
+        key = _pairing(s)
+        pairs = [k for k, x in enumerate(done) if _pairing(x) is key] if key in met else []
+        met |= {key} - {None}
         done.append(s)
         if not pairs:
             continue
