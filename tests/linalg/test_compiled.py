@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.linalg as sl
 
 import s2sad
 from tests.linalg import objectives
@@ -13,11 +14,16 @@ def solves(a):
 
 
 def spectra(a):
-    return objectives.eigh(a) + objectives.svd(a) + objectives.qr(a)
+    values = np.linalg.eigvalsh(a) + sl.eigvalsh(a, check_finite=False) + np.linalg.svdvals(a)
+    return np.sum(np.sin(values)) + objectives.qr(a)
 
 
 def others(a):
-    return objectives.banded(a) + objectives.square_root(a) + objectives.eigenvalues(a)
+    return (
+        objectives.banded(a)
+        + np.sum(sl.solve_sylvester(a, a, a.T) ** 2)
+        + objectives.eigenvalues(a)
+    )
 
 
 def assert_slope(derivative, function, x):
