@@ -121,7 +121,7 @@ def simulate(function, blocks, *args):
             function(*args)
 
     interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-5)  # the simulator polls its threads, and keeps them from running
+    sys.setswitchinterval(1e-4)  # the simulator polls its threads, and keeps them from running
     try:
         cuda.jit(quietly)[blocks, BLOCK](*simulated_arguments(function, args))
     finally:
@@ -170,7 +170,7 @@ def compile_to_ptx(function, capability):
 
     signature = tuple(map(numba_type, parameter_types(function)))
     library, _ = _compile_pyfunc_with_fixup(
-        function, signature, device=False, abi="numba", cc=capability, launch_bounds=BLOCK
+        function, signature, device=False, abi="numba", cc=capability
     )
     # A value that is computed again must round the same way, or a maximum would not find its
     # element. `cuda.compile_ptx` has no option to leave products and sums apart.
