@@ -96,7 +96,7 @@ def _tri(N: Any, M: Any = None, k: Any = 0, dtype: Any = float) -> Any:
 
 
 def _lower_part(m: Any, k: Any) -> Any:
-    return np.tri(*np.shape(m)[-2:], k=k, dtype=bool)
+    return np.tri(m.shape[-2:][0], m.shape[-1], k, bool)
 
 
 @implements(np.tril)
@@ -121,7 +121,7 @@ def _staircase(steps: Any, width: Any) -> Any:
 def _triangle_indices(n: Any, k: Any, m: Any, is_lower: bool) -> Any:
     """The number of indices has a formula, so that it is a constant for a short matrix."""
     m = n if m is None else m
-    lower, count = np.tri(n, m, k, dtype=np.bool_), _staircase(n + k, m) - _staircase(k, m)
+    lower, count = np.tri(n, m, k, bool), _staircase(n + k, m) - _staircase(k, m)
     rows, columns = np.nonzero(lower if is_lower else ~lower)
     count = count if is_lower else n * m - count
     return window(rows, 0, 0, count), window(columns, 0, 0, count)
