@@ -13,7 +13,6 @@ import shutil
 import tempfile
 import uuid
 from collections import defaultdict
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -78,16 +77,6 @@ def stored(name: str, text: str) -> Path:
             shrink(MOST_BYTES)
             write_atomically(path, text)
     return path
-
-
-def remembered(kind: str, key: str, compute: Callable[[], str]) -> str:
-    """`compute()`, which depends on `key` alone."""
-    name = f"{kind}_{digest(key)}.txt"
-    checksum, _, text = _read(directory() / name).partition("\n")
-    if checksum != digest(text):
-        text = compute()
-    stored(name, f"{digest(text)}\n{text}")
-    return text
 
 
 def shrink(most_bytes: int) -> None:
