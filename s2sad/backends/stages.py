@@ -11,11 +11,25 @@ from itertools import groupby
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.effects import block_effects, effects
-from s2sad.ir.nodes import Alloc, Block, For, Let, Load, Program, Slab, Statement, Store, map_blocks
-from s2sad.ir.operands import Var, constant, is_constant, variables
+from s2sad.ir.nodes import (
+    Alloc,
+    Block,
+    Buffer,
+    Check,
+    For,
+    Let,
+    Load,
+    Program,
+    Slab,
+    Statement,
+    Store,
+    map_blocks,
+)
+from s2sad.ir.operands import Index, Var, coefficient, constant, is_constant, variables
 from s2sad.ir.ops import COSTLY, OPS
 from s2sad.ir.rewrite import Rewriter
 from s2sad.ir.slices import slice_of
+from s2sad.optimize.fusion import inner_variables
 
 _BLOCK = 64
 Stage = tuple[Block, bool]  # with whether its iterations are independent
@@ -40,7 +54,48 @@ def _has_costly(block: Sequence[Statement]) -> bool:
 def _stages(loop: For) -> list[Stage]:
     if is_constant(loop.stop - loop.start):
         return []
-    return _between_loops(loop) if loop.independent else _around_recurrence(loop)
+    if not loop.independent:
+        return _around_recurrence(loop)
+    if any(effects(s).has_loop for s in loop.body):
+        return _between_loops(loop)
+    return around_arithmetic(loop) if _is_scattered(loop) else []
+
+
+def _is_scattered(loop: For) -> bool:
+    """Whether it checks indices, or steps through memory other than one element at a time."""
+    inner = inner_variables(loop)
+
+    def is_irregular(index: tuple[Index, ...]) -> bool:
+        strided = loop.var in variables(index[:-1]) or abs(coefficient(index[-1], loop.var)) > 1
+        return strided or not inner.isdisjoint(variables(index))
+
+    indices = (s.index for s in loop.body if isinstance(s, (Load, Store)) and s.index)
+    return effects(loop).raises or any(map(is_irregular, indices))
+
+
+def around_arithmetic(loop: For) -> list[Stage]:
+    """Reading, the costly arithmetic, and writing. Only the middle one has to vectorise."""
+    written: set[Buffer] = set()
+    for s in loop.body:
+        if not isinstance(s, (Let, Load, Store, Check)) or written & effects(s).reads:
+            return []
+        written |= effects(s).writes
+    lets = [s for s in loop.body if isinstance(s, Let) and s.var.dtype.kind == "f"]
+    costly = [s for s in lets if OPS[s.op].cost >= OPS["div"].cost]
+    waiting = {s.var for s in costly}
+    for s in loop.body:
+        if not waiting.isdisjoint(effects(s).uses):
+            if isinstance(s, (Load, Check)):
+                return []
+            waiting |= effects(s).defines
+    needed = set(slice_of(loop.body, (s.var for s in costly)))
+    computing = tuple(s for s in loop.body if s in needed and effects(s).defines <= waiting)
+    # Reads stay ahead of all writes, unless nothing here writes their array.
+    early = [s for s in loop.body if isinstance(s, Check) or effects(s).reads & written]
+    needed |= {*early, *slice_of(loop.body, (x for s in early for x in s.operands))}
+    reading = tuple(s for s in loop.body if s in needed and s not in computing)
+    writing = tuple(s for s in loop.body if s not in needed)
+    return [(stage, True) for stage in (reading, computing, writing) if stage]
 
 
 def _between_loops(loop: For) -> list[Stage]:
@@ -105,7 +160,18 @@ def emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
         set().union(*(getattr(x, key) for x in summaries)) for key in ("uses", "buffers")
     )
     handed = [s for body, _ in stages for s in body if isinstance(s, (Let, Load)) and s.var in used]
-    lanes = {s.var: b.alloc(s.var.dtype, (room,), s.var.name and f"{s.var.name}s") for s in handed}
+    # What can be read again where it is needs no room.
+    intact, inner = effects(loop).reads - effects(loop).writes, inner_variables(loop)
+    again = [
+        s
+        for s in handed
+        if isinstance(s, Load) and s.buffer in intact and inner.isdisjoint(effects(s).uses)
+    ]
+    lanes = {
+        s.var: b.alloc(s.var.dtype, (room,), s.var.name and f"{s.var.name}s")
+        for s in handed
+        if s not in again
+    }
     cells = Rewriter()
     for s in loop.body:
         if isinstance(s, Alloc) and s.buffer in touched:
@@ -114,6 +180,7 @@ def emit_stages(b: Builder, loop: For, stages: list[Stage], room: int) -> None:
     for (body, independent), summary in zip(stages, summaries, strict=True):
         with b.within() as scope:
             b.emit(*(Load(var, lanes[var], lane) for var in lanes if var in summary.uses))
+            b.emit(*(s for s in again if s.var in summary.uses))
             for s in body:
                 b.location = s.location
                 if not (isinstance(s, Alloc) and s.buffer in cells.buffers):

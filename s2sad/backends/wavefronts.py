@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2sad.backends.stages import emit_stages
+from s2sad.backends.stages import around_arithmetic, emit_stages
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
@@ -12,7 +12,7 @@ from s2sad.ir.nodes import Block, For, Let, Load, Program, Statement, Store
 from s2sad.ir.operands import INT, Index, Var, coefficient, is_constant, variables
 from s2sad.ir.ops import COSTLY
 from s2sad.ir.rewrite import Rewriter, expand
-from s2sad.ir.slices import cost_of, perfect_nest, slice_of
+from s2sad.ir.slices import cost_of, perfect_nest
 from s2sad.optimize.fusion import inner_variables
 
 _ROWS = 32  # in one band, which then stays in the cache
@@ -53,7 +53,7 @@ def _skewed(s: Statement) -> Block | None:
             front = For(
                 row, cell.block(body), low, high, independent=True, location=columns.location
             )
-            _load_compute_store(b, front)
+            emit_stages(b, front, around_arithmetic(front) or [(front.body, True)], _ROWS)
     return b.finish()
 
 
@@ -90,21 +90,3 @@ def _only_looks_back(rows: For, columns: For, body: Block) -> bool:
             if not all(map(is_constant, gaps)) or gaps[0] * gaps[1] < 0:
                 return False
     return True
-
-
-def _load_compute_store(b: Builder, front: For) -> None:
-    """A diagonal is scattered in memory, so only the arithmetic in between can vectorise."""
-    stored = [s for s in front.body if isinstance(s, Store)]
-    written = [s.buffer for s in stored]
-    loads = [s for s in front.body if isinstance(s, Load)]
-    late = any(
-        s.buffer is x.buffer and front.body.index(x) < front.body.index(s)
-        for s in loads
-        for x in stored
-    )
-    if late or not written:
-        b.emit(front)
-        return
-    reading = slice_of(front.body, (s.var for s in loads))
-    computing = tuple(s for s in front.body if isinstance(s, Let) and s not in reading)
-    emit_stages(b, front, [(reading, False), (computing, True), (tuple(stored), False)], _ROWS)
