@@ -13,8 +13,9 @@ from s2sad.autodiff.activity import Flow, Node
 from s2sad.autodiff.partials import SINGULAR
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
-from s2sad.ir.nodes import Block, Buffer, For, If, Let, Load, Statement, Store, walk
+from s2sad.ir.nodes import Block, Buffer, For, If, Let, Load, Loop, Statement, Store, walk
 from s2sad.ir.operands import Var, variables
+from s2sad.ir.ranges import Ranges
 
 # The operands whose being infinite or NaN makes the result so.
 _EXPOSED = {
@@ -27,7 +28,7 @@ _EXPOSED = {
 def needs_care(block: Block, flow: Flow, accesses: Accesses, exposed: Iterable[object]) -> set[Var]:
     """The results of operations that need it, if `exposed` are results with nonzero adjoints."""
     finite: set[Node] = {node for node in exposed if isinstance(node, Var)}
-    _follow(block, finite, accesses)
+    _follow(block, finite, accesses, Ranges())
     lets = [s for s in walk(block) if isinstance(s, Let)]
     steep = flow.upstream(s.var for s in lets if s.op in SINGULAR)
     return {s.var for s in lets if s.var in steep or s.var not in finite}
@@ -43,29 +44,37 @@ def _overwrites(s: Statement, accesses: Accesses) -> set[Buffer]:
     }
 
 
-def _follow(block: Block, finite: set[Node], accesses: Accesses) -> None:
+def _follow(block: Block, finite: set[Node], accesses: Accesses, ranges: Ranges) -> None:
     """Goes backwards. A buffer is in `finite` while all that it holds will reach the result."""
     for s in reversed(block):
-        if isinstance(s, Let) and s.var in finite:
-            finite.update(variables(s.args[k] for k in _EXPOSED.get(s.op, ())))
-        elif isinstance(s, Load) and s.var in finite:
+        if isinstance(s, Let):
+            exposed = _EXPOSED.get(s.op, ()) if s.var in finite else ()
+            finite.update(variables(s.args[k] for k in exposed))
+        elif isinstance(s, Load):
             (access,) = accesses.at[s]
-            if not s.index or access.covers_buffer(accesses.depth(s.buffer)):
+            if s.var in finite and (not s.index or access.covers_buffer(accesses.depth(s.buffer))):
                 finite.add(s.buffer)
-        elif isinstance(s, Store):
-            if s.buffer in finite and s.combine in (None, "add"):
-                finite.update(variables([s.value]))
-            finite -= _overwrites(s, accesses) if s.buffer in finite else set()
         elif isinstance(s, If):
-            before = set(finite)
-            arms = [set(before), set(before)]
-            for arm, found in zip(s.blocks, arms, strict=True):
-                _follow(arm, found, accesses)
-                finite.update(x.var for x in walk(arm) if getattr(x, "var", None) in found)  # type: ignore[attr-defined]
-            finite -= before - (arms[0] & arms[1])
-            finite |= arms[0] & arms[1]
-        elif not finite.isdisjoint(effects(s).overwrites) or s.blocks:
-            finite -= (lost := _overwrites(s, accesses))
-            for body in s.blocks:
-                _follow(body, finite, accesses)
-            finite -= set() if isinstance(s, For) else lost
+            _follow_paths(s.blocks, finite, accesses, ranges)
+        else:
+            if isinstance(s, Store) and s.buffer in finite and s.combine in (None, "add"):
+                finite.update(variables([s.value]))
+            if s.blocks or not finite.isdisjoint(effects(s).overwrites):
+                finite -= _overwrites(s, accesses)
+            if isinstance(s, For) and ranges.at_most(s.start + 1, s.stop):
+                _follow(s.body, finite, accesses, ranges.inside(s))
+            elif isinstance(s, Loop):
+                _follow_paths((s.body, ()), finite, accesses, ranges.inside(s))
+
+
+def _follow_paths(
+    paths: tuple[Block, ...], finite: set[Node], accesses: Accesses, ranges: Ranges
+) -> None:
+    """What comes from before must reach the result on every path."""
+    found = [set(finite) for _ in paths]
+    inside: set[Node] = set()
+    for path, reached in zip(paths, found, strict=True):
+        _follow(path, reached, accesses, ranges)
+        inside |= reached.intersection(s.var for s in walk(path) if isinstance(s, Let))
+    finite.clear()
+    finite |= set.intersection(*found) | inside
