@@ -85,6 +85,7 @@ def page(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]
         derived = observation.specialisation.program
         stages = derived, pipeline.run(derived, pipeline.CLEAN), compiled
     counts = [costs.operation_counts(program) for program in stages]
+    formatter: Any = HtmlFormatter()
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES), autoescape=True, trim_blocks=True
     )
@@ -93,7 +94,7 @@ def page(derivative: Derivative, args: tuple[Any, ...], keywords: dict[str, Any]
         name=derivative.__name__,
         summary=derivative.summary.replace("`", ""),
         target=derivative.target,
-        highlighting=Markup("\n".join(HtmlFormatter().get_token_style_defs(".listing"))),
+        highlighting=Markup(formatter.get_style_defs(".listing")),
         sources=_sources(observation, key),
         generated=_generated(observation, key),
         graph=Markup(graph.to_svg()),

@@ -102,7 +102,7 @@ class _Translator(ast.NodeTransformer):
         self.labels: dict[str, str] = {}  # of host values, for people
         self.checked: set[str] = set()  # host names whose type a helper checks
         self.classes: dict[type, str] = {}  # the user's, by an expression that has one
-        self.optional: dict[str, str] = {}  # lines, by the variable whose use they depend on
+        self.optional: dict[str, str] = {}  # lines that only assign, and the variable of each
         self.given = self._given()
 
     def _given(self) -> dict[str, str]:
@@ -139,15 +139,21 @@ class _Translator(ast.NodeTransformer):
                 self._guard(node)
         count, call = len(out.lines), self._call(program, fallback)
         ending = len(out.lines) - count
-        for name, line in reversed(self.optional.items()):
-            if sum(name in _names(ast.parse(other)) for other in out.lines) == 1:
-                out.lines.remove(line)
+        self._drop_unused()
         out.interface = (*out.lines[:-ending], *call)
         out.lines = list(map(self._unhidden, out.lines))
         out.types = {name.replace(_OWN, ""): kind for name, kind in out.types.items()}
         out.conditions = [condition.replace(_OWN, "") for condition in out.conditions]
         out.signature = hints.signature(self.portable, program, self.constants)
         return out
+
+    def _drop_unused(self) -> None:
+        kept, used = [], set[str]()
+        for line in reversed(self.out.lines):
+            if line not in self.optional or self.optional[line] in used:
+                kept.append(line)
+                used |= _names(ast.parse(line))
+        self.out.lines = kept[::-1]
 
     def _kernel(self, program: Program, fallback: str) -> str:
         own, assumptions = f"_{self.out.name}", self.portable.assumptions
@@ -228,7 +234,7 @@ class _Translator(ast.NodeTransformer):
         else:
             lines.append(f"{local} = {text}")
             if not step.effectful:
-                self.optional[local] = lines[-1]
+                self.optional[lines[-1]] = local
 
     def _check(self, local: str, text: str, value: Any) -> None:
         lines, shape = self.out.lines, None
@@ -253,7 +259,7 @@ class _Translator(ast.NodeTransformer):
             case ast.Name(name):
                 return "" if name in self.host.names.constants else self.labels.get(name, name)
             case ast.Call(function):
-                return f"{getattr(function, 'attr', 'call')}_result"
+                return f"{getattr(function, 'attr', 'call').strip('_')}_result"
             case ast.Attribute(owner, name):
                 return f"{self._label(owner)}.{name}".lstrip(".")
             case ast.Subscript(owner, ast.Constant(key)):

@@ -262,3 +262,24 @@ print(sum(out._f_grad.stats.cache_hits.values()))
     for hits in ("0", "1"):
         printed = subprocess.check_output([sys.executable, "-c", script], text=True, cwd=tmp_path)
         assert printed.strip() == hits
+
+
+def test_a_stencil_keeps_its_fast_loops_beside_a_kernel_for_short_axes(generate):
+    code = "def f(u): return np.sum((u[2:, 1:] - u[:-2, :-1]) ** 3)"
+    module = generate(code, "--signature", "float64[:, :]")
+    assert "_f_grad if len(u) >= 9 and u.shape[1] >= 9 else _f_grad_short" in module.text
+    for shape in ((9, 9), (9, 8), (1, 9), (2, 1), (3, 2), (0, 0)):
+        assert_right(module, RANDOM.normal(size=shape))
+
+
+def test_python_inside_compiled_code_is_refused(run, write):
+    code = """
+        def f(x):
+            for _ in range(100):
+                x = np.sin(x)
+                print(x)
+            return x
+        """
+    write(code)
+    result = run("generate", "model.py:f")
+    assert result.exit_code == 2 and "model.py:6: `print` runs as Python" in result.stderr
