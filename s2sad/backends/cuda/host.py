@@ -109,7 +109,8 @@ class _Divider:
 
     def _ingredients(self, used: Iterable[Var]) -> Block:
         wanted = sorted(set(used) - self.known, key=hash)
-        return tuple(dict.fromkeys(s for var in wanted for s in self.recipes.get(var, ())))
+        steps = dict.fromkeys(s for var in wanted for s in self.recipes.get(var, ()))
+        return tuple(s for s in steps if self.known.isdisjoint(effects(s).defines))
 
     def _recipe(self, s: Let | Load) -> Block | None:
         used = effects(s).uses
@@ -158,7 +159,7 @@ class _Divider:
             return
         for var in wanted:
             if len(recipe := self.recipes.get(var, ())) != 1 or not isinstance(recipe[0], Load):
-                self.serial |= dict.fromkeys(recipe)
+                self.serial |= dict.fromkeys(self._ingredients([var]))
                 self.defined.add(var)
         self._flush()
         for var in wanted:

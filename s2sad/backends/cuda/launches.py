@@ -28,8 +28,8 @@ def launch(grid: Grid, cells: Cells) -> Launch:
     else:
         b.emit(*flattened(grid.body, cells))
     outside = block_effects(body := b.finish())
-    arguments = (*sorted(outside.buffers, key=hash), *sorted(outside.uses, key=hash))
-    return Launch(grid.threads, arguments, body, location=grid.location)
+    arrays, numbers = sorted(outside.buffers, key=hash), sorted(outside.uses, key=hash)
+    return Launch(grid.threads, (*arrays, *numbers), body, location=grid.location)
 
 
 def flattened(block: Block, cells: Cells) -> Block:

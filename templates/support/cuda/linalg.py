@@ -1,5 +1,6 @@
 """Matrix routines on cuBLAS and cuSOLVER, with the contracts of `common/linalg.py`."""
 
+import contextlib
 import importlib
 
 import numpy as np
@@ -12,6 +13,13 @@ def scipy_linalg():
     return importlib.import_module("scipy.linalg" if SIMULATED else "cupyx.scipy.linalg")
 
 
+def raising_on_failure():
+    """As NumPy does. CuPy has to be asked, because it then waits for the device."""
+    if SIMULATED:
+        return contextlib.nullcontext()
+    return importlib.import_module("cupyx").errstate(linalg="raise")
+
+
 def matrix_product(a, flip_a, b, flip_b, out):
     array_library().dot(a.T if flip_a else a, b.T if flip_b else b, out=out)
 
@@ -22,13 +30,11 @@ def with_derivative(value, source, out):
 
 def cholesky_factor(a, out, succeeded):
     xp = array_library()
-    lower = xp.tril(a)
     try:
-        factor = xp.linalg.cholesky(lower + xp.tril(a, -1).T)
-    except np.linalg.LinAlgError:  # NumPy raises where CuPy gives NaN
-        factor = xp.full_like(a, np.nan)
-    succeeded[0] = found = (factor.diagonal() > 0).all()
-    out[...] = xp.where(found, factor, xp.eye(len(a), dtype=a.dtype))
+        with raising_on_failure():
+            out[...], succeeded[0] = xp.linalg.cholesky(xp.tril(a) + xp.tril(a, -1).T), True
+    except np.linalg.LinAlgError:
+        out[...], succeeded[0] = xp.eye(len(a)), False
 
 
 def substitute(a, lower, transposed, unit, b):
@@ -74,4 +80,4 @@ def symmetric_eigenpairs(a, lower, values, rows, succeeded):
 
 def order_rows(values, length, first, last, order):
     if length:
-        order[...] = values.reshape(-1, length).argsort(axis=1, kind="stable").reshape(-1)
+        order[...] = array_library().argsort(values.reshape(-1, length), kind="stable").ravel()

@@ -11,15 +11,16 @@ from .elementary import SIMULATED, device_function, maximum, minimum
 BLOCK = 4 if SIMULATED else 256
 WARP = 1 if SIMULATED else 32
 WARPS = BLOCK // WARP
-MOST_THREADS = 3 * BLOCK if SIMULATED else 2**18  # about as many as a large GPU runs at once
+FULL = 2 * BLOCK if SIMULATED else 2**18  # about as many threads as a large GPU runs at once
+MOST_THREADS = 3 * BLOCK if SIMULATED else 4 * FULL  # so that an uneven last wave costs little
 
 
 def lane_count(rows, width):
     """The threads for each row: a few elements for each, or fewer if the GPU is not yet full."""
     lanes = 1
-    while lanes < WARP and (4 * lanes < width or (lanes < width and rows * lanes < MOST_THREADS)):
+    while lanes < WARP and (4 * lanes < width or (lanes < width and rows * lanes < FULL)):
         lanes *= 2
-    return BLOCK if width >= BLOCK and rows * WARP < MOST_THREADS else lanes
+    return BLOCK if width >= BLOCK and rows * WARP < 2 * FULL else lanes
 
 
 def team_count(rows, lanes, scratch_bytes):
