@@ -13,6 +13,7 @@ from s2sad.backends.printer import PrintedFunction
 from s2sad.errors import UnsupportedError
 from s2sad.frontend.callbacks import CALL_BACK
 from s2sad.ir.nodes import Call, Let, Loop, Program, walk
+from s2sad.ir.operands import is_constant
 from s2sad.runtime.variant import Variant
 from s2sad.standalone.constants import Constants
 from s2sad.standalone.portable import Portable, for_long_axes
@@ -23,7 +24,10 @@ def build(portable: Portable, constants: Constants) -> tuple[PublicFunction, lis
     general = _variant(portable)
     _refuse_callbacks(general.program)
     function = public_function(portable, general.program, constants)
-    long = for_long_axes(portable)
+    extents = (
+        n for p in portable.specialisation.program.parameters for n in getattr(p, "shape", ())
+    )
+    long = for_long_axes(portable) if not all(map(is_constant, extents)) else None
     if long is None or _profile((usual := _variant(long)).program) == _profile(general.program):
         return function, general.functions
     choosing = public_function(long, usual.program, constants, fallback=f"{general.name}_short")
