@@ -65,6 +65,17 @@ def test_draws_in_loops_follow_the_stream_of_python(target):
         assert_close(gradient, slopes, 1e-6)
 
 
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
+def test_differentiated_location_and_scale(make):
+    def loss(x):
+        rng, y = make(0), x * 1
+        rng.shuffle(y)
+        spread = rng.normal(y, 1) * rng.uniform(0, x[0], (2, 10))
+        return spread.sum() + rng.gamma(2, x[1]) + rng.lognormal(x[2]) + rng.exponential(x).sum()
+
+    assert_gradient(loss, X)
+
+
 def test_unsupported_function_of_inactive_values_in_a_loop():
     def loss(x, data):
         total = 0.0

@@ -199,6 +199,13 @@ def loop_that_feeds_its_generator(x):
     return y.sum()
 
 
+def generator_used_after_a_change(x):
+    scale = x[0]
+    scaled = (scale * value for value in x)
+    scale = x[1]
+    return sum(scaled)
+
+
 def integer_that_overflows(x):
     n = 1
     for _ in range(10 * len(x)):
@@ -217,7 +224,8 @@ def log_that_is_read(x):
         (endless_recursion, "does not end"),
         (endless_generator, "never ends"),
         (generator_that_reuses_its_array, "after it has yielded"),
-        (loop_that_feeds_its_generator, "what its generator reads"),
+        (loop_that_feeds_its_generator, "shares changing state"),
+        (generator_used_after_a_change, "shares changing state"),
         (integer_that_overflows, "outgrows 64 bits"),
         (log_that_is_read, "outlives the call"),
     ],

@@ -317,7 +317,7 @@ class Expressions(Frame):
         return result
 
     def _generatorexp(self, node: ast.GeneratorExp) -> Value:
-        return iteration.generated(self.t, lambda: self._listcomp(node))
+        return iteration.generated(self.t, lambda: self._listcomp(node), self.t.memory.now + 1)
 
     def _setcomp(self, node: ast.SetComp) -> Value:
         return self.t.call(frozenset, self._listcomp(node))

@@ -24,6 +24,7 @@ from s2sad.ir.operands import Var
 class Frame:
     def __init__(self, t: Trace, function: Function) -> None:
         self.t, self.function, self.source = t, function, function.source
+        self.born = t.memory.now + 1
         self.own = {name: t.memory.slot(name=name) for name in local_names(function.source.node)}
         for slot in self.own.values():
             slot.is_variable = True

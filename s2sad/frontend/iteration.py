@@ -34,6 +34,7 @@ from s2sad.frontend.values import (
 )
 from s2sad.ir.builder import Scope
 from s2sad.ir.effects import block_effects
+from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Index, is_constant
 
 ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
@@ -70,6 +71,8 @@ def sequence(t: Trace, value: Value) -> Sequence:
             if t.memory.read(value.spent) is not False:
                 t.refuse("this iterator is used a second time", "Make a list of it first.")
             t.memory.write(value.spent, True)
+        for confirm in value.checks:
+            confirm(False)
         taken = 0 if value.taken is None else index_of(t, t.memory.read(value.taken))
         return replace(value, start=value.start + taken, spent=None, taken=None)
     if isinstance(value, range):
@@ -234,21 +237,36 @@ def for_each(
     repeat(t, Repetition(site, items.start, items.stop, iteration, halts), unroll=is_short(items))
 
 
-def generated(t: Trace, produce: Callable[[], List]) -> Sequence:
-    """The iterator of a generator. It runs to its end at once, and what it reads is noted."""
-    mark, began = len(t.b.scope.items), t.memory.now
+def generated(t: Trace, produce: Callable[[], List], born: int) -> Sequence:
+    """The iterator of a generator, which runs to its end. It owns slots from `born` on."""
+    mark, began, draws = len(t.b.scope.items), t.memory.now, t.draws
     with t.memory.watching() as slots:
         items = produce()
     part = Scope()
     part.items = t.b.scope.items[mark:]
-    older = {slot for slot in slots if slot.born <= began}
-    reads = frozenset(block_effects(part.finish()).reads | older)
-    return iterator(t, replace(sequence(t, items), reads=reads))
+    effects, older = block_effects(part.finish()), [slot for slot in slots if slot.born < born]
+    seen = {slot: Fixed(slot.value) for slot in older if slot.is_variable or slot.holds_list}
+    versions = {buffer: t.versions.get(buffer) for buffer in effects.reads}
+    acts = any(buffer in t.versions for buffer in effects.writes - _in_heaps(t))
+    acts |= any(slot.since > began for slot in seen)
+    drawn = t.draws if t.draws != draws else None
+
+    def confirm(after_loop: bool) -> None:
+        changed = any(Fixed(slot.value) != value for slot, value in seen.items())
+        changed |= any(t.versions.get(buffer) != version for buffer, version in versions.items())
+        if changed or drawn not in (None, t.draws) or (acts and after_loop):
+            t.refuse(
+                "generators run ahead here, and this one shares changing state with other code",
+                "Move the generator's code into the loop that uses it.",
+            )
+
+    return iterator(t, replace(sequence(t, items), checks=(confirm,)))
 
 
-def snapshot(t: Trace, items: Sequence) -> list[Value]:
-    """Changes whenever something that a generator has read does."""
-    return [Fixed(x.value) if isinstance(x, Slot) else t.versions.get(x) for x in items.reads]
+def _in_heaps(t: Trace) -> set[Buffer]:
+    return {
+        b for heap in t.innermost.heaps.values() for b in (heap.items, heap.starts, heap.lengths)
+    }
 
 
 def iterator(t: Trace, items: Sequence) -> Sequence:

@@ -94,13 +94,15 @@ class Memory:
 
     def write(self, slot: Slot, value: Value, since: int | None = None) -> None:
         self._clock += 1
+        for seen in self._watchers:
+            seen.add(slot)
         if self._trials:
             self._log.append((slot, slot.value, slot.since))
         slot.value, slot.since = value, self._clock if since is None else since
 
     @contextmanager
     def watching(self) -> Iterator[set[Slot]]:
-        """Collects the slots that are read."""
+        """Collects the slots that are read or written."""
         self._watchers.append(set())
         try:
             yield self._watchers[-1]

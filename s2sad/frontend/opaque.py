@@ -85,6 +85,7 @@ def run_on_host(
     recipe = t.recipes.of_call(function, args, keywords)
     if isinstance(recipe, Blocked) or recipe.active or not _can_run_first(t, effect):
         return None
+    t.draws += effect is Effect.DRAW
     t.run(recipe, effectful=effect is not Effect.NONE)
     return (lift(t, recipe),)
 
@@ -105,6 +106,7 @@ def run_as_callback(
         result = None if effect is Effect.OUTPUT else probing.predicted(t, call)
     except callbacks.Untransferable:
         return None
+    t.draws += effect is Effect.DRAW
     t.compiled_effects.add(effect)
     return (callbacks.call_back(t, name_of(function), call, result, refusal),)
 

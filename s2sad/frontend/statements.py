@@ -54,7 +54,7 @@ class Statements(Expressions):
             self.locate(node.body)
             return self.evaluate(node.body)
         if self.source.is_generator:
-            return iteration.generated(t, lambda: self._generate(node))
+            return iteration.generated(t, lambda: self._generate(node), self.born)
         self.execute(node.body)
         result = t.memory.read(self.result)
         if isinstance(result, Perhaps) and result.value is not None:
@@ -359,7 +359,6 @@ class Statements(Expressions):
 
     def _for_items(self, node: ast.For) -> None:
         items = iteration.sequence(self.t, self.evaluate(node.iter))
-        before = iteration.snapshot(self.t, items)
 
         def step(position: Index) -> None:
             self.bind(node.target, items.item(position))
@@ -368,11 +367,8 @@ class Statements(Expressions):
         # In the library, a short loop usually runs over axes or arguments.
         unroll = items.static or (self.source.is_library and iteration.is_short(items))
         self._loop(node, Repetition(self.t.site(node), items.start, items.stop, step), unroll)
-        if iteration.snapshot(self.t, items) != before:
-            self.t.refuse(
-                "this loop changes what its generator reads, and generators run ahead here",
-                "Move the generator's code into the loop.",
-            )
+        for confirm in items.checks:
+            confirm(not self.source.is_library)
 
     def _while(self, node: ast.While) -> None:
         t = self.t

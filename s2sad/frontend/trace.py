@@ -80,6 +80,7 @@ class Trace:
         self.extents: set[Var] = set()  # of the arrays that the host passes in
         self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
         self.named: set[Var | Buffer] = set()  # after a variable of the user
+        self.draws = 0  # calls that advance a random generator
         self.unrolled = 0
         self.peeling = 0  # loops whose first iterations are being written out
         self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had

@@ -131,7 +131,8 @@ class Sequence(Symbolic):
     static: bool = False  # whether `item` needs a constant index
     spent: Slot | None = None  # present for iterators, which can be used once
     taken: Slot | None = None  # how many items `next` has taken from an iterator
-    reads: frozenset[Buffer | Slot] = frozenset()  # by a generator, which has run ahead
+    # Each refuses if the program could tell that a generator has run ahead.
+    checks: tuple[Callable[[bool], None], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -89,9 +89,9 @@ def _zip(t: Trace, *iterables: Value, strict: Value = False) -> Sequence:
     def item(i: Index) -> Value:
         return tuple(part.item(part.start + i) for part in parts)
 
-    reads = frozenset(read for part in parts for read in part.reads)
+    checks = tuple(check for part in parts for check in part.checks)
     static = any(part.static for part in parts)
-    return iteration.iterator(t, Sequence(0, count, item, static, reads=reads))
+    return iteration.iterator(t, Sequence(0, count, item, static, checks=checks))
 
 
 @intrinsic(enumerate)

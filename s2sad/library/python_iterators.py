@@ -37,6 +37,8 @@ def _next(t: Trace, items: Value, *default: Value) -> Value:
         return call_opaque(t, next, (items, *default), {})
     if t.memory.read(items.spent) is not False:
         t.refuse("this iterator is used after a loop over it", "Make a list of it first.")
+    for confirm in items.checks:
+        confirm(False)
     taken = items.taken
     position = items.start + index_of(t, t.memory.read(taken))
 

@@ -1,4 +1,4 @@
-"""Draws whose location and scale are differentiated, written as NumPy itself computes them.
+"""Random draws that involve differentiated values, written as NumPy itself computes them.
 
 The standard draw runs as Python, so the stream and the values are the same as without s2sad.
 """
@@ -51,7 +51,12 @@ def _gamma(source: Any, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
     return _checked(scale) * source.standard_gamma(shape, _size(size, shape, scale))
 
 
-for _definition in (_normal, _lognormal, _uniform, _exponential, _gamma):
+def _shuffle(source: Any, x: Any) -> None:
+    order = source.permutation(len(x))
+    x[:] = x[order] if isinstance(x, np.ndarray) else [x[i] for i in order]
+
+
+for _definition in (_normal, _lognormal, _uniform, _exponential, _gamma, _shuffle):
     _name = _definition.__name__.lstrip("_")
     method(np.random.Generator, _name, native=False)(_definition)
     method(np.random.RandomState, _name, native=False)(_definition)
