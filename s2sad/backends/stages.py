@@ -37,7 +37,7 @@ Stage = tuple[Block, bool]  # with whether its iterations are independent
 
 def split_into_stages(program: Program) -> Program:
     def staged(s: Statement) -> Block:
-        if isinstance(s, For) and _has_costly(s.body) and len(stages := _stages(s)) > 1:
+        if isinstance(s, For) and has_costly(s.body) and len(stages := _stages(s)) > 1:
             return in_blocks(s, _BLOCK, lambda b, block: emit_stages(b, block, stages, _BLOCK))
         return (s,)
 
@@ -47,7 +47,7 @@ def split_into_stages(program: Program) -> Program:
     return program.with_body(visit(program.body))
 
 
-def _has_costly(block: Sequence[Statement]) -> bool:
+def has_costly(block: Sequence[Statement]) -> bool:
     return any(isinstance(s, Let) and OPS[s.op].cost >= COSTLY for s in block)
 
 
@@ -103,7 +103,7 @@ def _between_loops(loop: For) -> list[Stage]:
     if any(isinstance(s, Alloc) and s.buffer.shape for s in loop.body):
         return []
     runs = [tuple(run) for _, run in groupby(loop.body, lambda s: effects(s).has_loop)]
-    merged = [sum(group, ()) for _, group in groupby(runs, _has_costly)]
+    merged = [sum(group, ()) for _, group in groupby(runs, has_costly)]
     return [(stage, True) for stage in merged]
 
 
@@ -119,7 +119,7 @@ def _around_recurrence(loop: For) -> list[Stage]:
         own = effects(s)
         if not isinstance(s, (Let, Load)) or own.uses & carried or own.reads & late:
             carried |= own.defines
-        elif _has_costly([s]):
+        elif has_costly([s]):
             ahead.append(s)  # type: ignore[arg-type]
     early = slice_of(loop.body, (s.var for s in ahead))
     totals = {x for x in summary.writes - summary.reads - summary.overwrites if not x.shape}
@@ -135,7 +135,7 @@ def _around_recurrence(loop: For) -> list[Stage]:
     waiting: set[Var] = set()
     after: list[Statement] = []
     for s in tail:
-        if _has_costly([s]) or not waiting.isdisjoint(variables(s.operands)):
+        if has_costly([s]) or not waiting.isdisjoint(variables(s.operands)):
             after.append(s)
             waiting |= effects(s).defines
     moved = {*early, *after}

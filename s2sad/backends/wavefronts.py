@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from s2sad.backends.stages import around_arithmetic, emit_stages
+from s2sad.backends.stages import around_arithmetic, emit_stages, has_costly
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Accesses
 from s2sad.ir.effects import effects
 from s2sad.ir.nodes import Block, For, Let, Load, Program, Statement, Store
 from s2sad.ir.operands import INT, Index, Var, coefficient, is_constant, variables
-from s2sad.ir.ops import COSTLY
 from s2sad.ir.rewrite import Rewriter, expand
-from s2sad.ir.slices import cost_of, perfect_nest
+from s2sad.ir.slices import perfect_nest
 from s2sad.optimize.fusion import inner_variables
 
 _ROWS = 32  # in one band, which then stays in the cache
@@ -31,7 +30,7 @@ def _skewed(s: Statement) -> Block | None:
     ):
         return None
     straight = all(isinstance(x, (Let, Load, Store)) for x in body)
-    if not straight or cost_of([x for x in body if isinstance(x, Let)]) < 2 * COSTLY:
+    if not straight:
         return None
     rows, columns = loops
     rectangular = (inner_variables(s) | {s.var}).isdisjoint(variables(columns.operands))
@@ -53,7 +52,12 @@ def _skewed(s: Statement) -> Block | None:
             front = For(
                 row, cell.block(body), low, high, independent=True, location=columns.location
             )
-            emit_stages(b, front, around_arithmetic(front) or [(front.body, True)], _ROWS)
+            emit_stages(
+                b,
+                front,
+                (has_costly(front.body) and around_arithmetic(front)) or [(front.body, True)],
+                _ROWS,
+            )
     return b.finish()
 
 
