@@ -124,6 +124,8 @@ def main():
     options = parser.parse_args()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # three tools share the memory
     os.environ.setdefault("S2SAD_TAPE_MB", "16384")  # the peers keep whole tapes too
+    if SIMULATED:
+        compare.ROUNDS = 1
     import jax
 
     jax.config.update("jax_enable_x64", True)

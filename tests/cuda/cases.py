@@ -43,6 +43,15 @@ def masked(x):
     return np.sum(np.cumsum(x[x > 0]) ** 2)
 
 
+def up_to_limit(x):
+    total = 0.0
+    for value in x:
+        if total > 2:
+            break
+        total += value**2
+    return total
+
+
 def solved(a, b):
     return np.sum(np.linalg.solve(a, b) ** 2) + np.linalg.slogdet(a)[1] + np.sum(np.sort(b) * b)
 
@@ -71,5 +80,6 @@ def cases(scale=1):
         "scatter": (_gradient(picked), (r.normal(size=9), r.integers(-9, 9, n))),
         "rows": (_gradient(row_norms), (r.normal(size=(9, n)),)),
         "mask": (_gradient(masked), (r.normal(size=n),)),
+        "sized_by_data": (_gradient(up_to_limit), (r.uniform(0.5, 1, n),)),
         "routines": (_gradient(solved, (0, 1)), (r.normal(size=(9, 9)), r.normal(size=9))),
     }

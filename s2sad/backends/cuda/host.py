@@ -31,12 +31,12 @@ from s2sad.ir.nodes import (
     walk,
 )
 from s2sad.ir.operands import INT, Operand, Var, constant, identity, variables
+from s2sad.ir.ops import OPS
 
 _LONGEST_REPEATED = 24  # statements
 # These round on the host just as they do on the device.
 _EXACT_OPERATIONS = frozenset(
-    "add sub mul div neg square sqrt cast min max and or not lt le eq ne select "
-    "current_room lane_count team_count copy_count".split()
+    "add sub mul div neg square sqrt cast min max and or not lt le eq ne select".split()
 )
 
 
@@ -85,7 +85,8 @@ class _Divider:
 
     def _place(self, s: Statement) -> None:
         is_known = self.known.issuperset(variables(s.operands))
-        if isinstance(s, Let) and is_known and _suits_host(s):
+        if isinstance(s, Let) and (s.op not in OPS or (is_known and _suits_host(s))):
+            self._fetch(s.operands)  # a support function here sizes a launch
             self.known.add(s.var)
             self.done.append(s)
         elif isinstance(s, Check) and is_known:

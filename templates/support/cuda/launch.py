@@ -20,7 +20,7 @@ from .teams import BLOCK
 
 
 def on_device(function):
-    """Makes a kernel, which is launched as `kernel[threads](...)`, or on one thread as `kernel(...)`.
+    """Makes a kernel. `kernel[threads](...)` launches it, and `kernel(...)` does so on one thread.
 
     Its annotations are its types. An array arrives as a pointer, and takes one index.
     """
