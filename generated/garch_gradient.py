@@ -26,7 +26,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import numba
 import numba.core.cgutils
@@ -81,7 +81,8 @@ def garch_grad(
     if params.shape != (3,):
         raise _wrong_shape("params", params, "(3,)")
     returns = _array("returns", returns, _FLOAT64, 1)
-    return _garch_grad(ascontiguousarray(params), ascontiguousarray(returns))
+    compiled = _garch_grad if len(returns) >= 9 else _garch_grad_short
+    return compiled(ascontiguousarray(params), ascontiguousarray(returns))
 
 
 def garch_value_and_grad(
@@ -97,9 +98,10 @@ def garch_value_and_grad(
     if params.shape != (3,):
         raise _wrong_shape("params", params, "(3,)")
     returns = _array("returns", returns, _FLOAT64, 1)
-    value, d_params = _garch_value_and_grad(
-        ascontiguousarray(params), ascontiguousarray(returns)
+    compiled = (
+        _garch_value_and_grad if len(returns) >= 9 else _garch_value_and_grad_short
     )
+    value, d_params = compiled(ascontiguousarray(params), ascontiguousarray(returns))
     return np.float64(value), d_params
 
 
@@ -135,8 +137,6 @@ def task(function, **options):
 @kernel
 def _garch_grad(params, returns):
     n = len(returns)
-    if n < 1:
-        raise IndexError("garch.py:9: index is out of range")
     # garch.py:7  omega, alpha, beta = params
     omega = params[0]
     alpha = params[1]
@@ -217,10 +217,92 @@ def _garch_grad_loop_3(chunk, chunks, variance, returns, d_variance, n):
 
 
 @kernel
-def _garch_value_and_grad(params, returns):
+def _garch_grad_short(params, returns):
     n = len(returns)
     if n < 1:
         raise IndexError("garch.py:9: index is out of range")
+    # garch.py:7  omega, alpha, beta = params
+    omega = params[0]
+    alpha = params[1]
+    beta = params[2]
+    # garch.py:9  variance[0] = np.var(returns)
+    chunks = chunk_count((2 * n) // 100000, n)
+    total_parts = empty((chunks,), float64)
+    parallel(_garch_grad_short_loop_1, chunks, returns, total_parts, n)
+    total = 0.0
+    for i in range(chunks):
+        total += total_parts[i]
+    v0 = float64(n)
+    v1 = total / v0
+    chunks_2 = chunk_count((4 * n) // 100000, n)
+    total_parts_2 = empty((chunks_2,), float64)
+    parallel(_garch_grad_short_loop_2, chunks_2, returns, total_parts_2, n, v1)
+    total_2 = 0.0
+    for i in range(chunks_2):
+        total_2 += total_parts_2[i]
+    variance = zeros((n,), float64)
+    variance[0] = total_2 / v0
+    # garch.py:10  for t in range(1, len(returns)):
+    for t in range(1, n):
+        # garch.py:11  variance[t] = omega + alpha * returns[t - 1] ** 2 + beta * variance[t - 1]
+        v2 = returns[t - 1]
+        v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
+        variance[t] = v3
+    # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
+    chunks_3 = chunk_count((19 * n) // 100000, n)
+    d_variance = empty((n,), float64)
+    parallel(_garch_grad_short_loop_3, chunks_3, variance, returns, d_variance, n)
+    d_beta = 0.0
+    d_omega = 0.0
+    d_alpha = 0.0
+    # garch.py:10  for t in range(1, len(returns)):
+    for t in range(n - 1, 0, -1):
+        # garch.py:11  variance[t] = omega + alpha * returns[t - 1] ** 2 + beta * variance[t - 1]
+        v2 = returns[t - 1]
+        v3 = d_variance[t]
+        d_beta += chain(v3, variance[t - 1])
+        d_variance[t - 1] += chain(v3, beta)
+        d_omega += v3
+        d_alpha += chain(v3, v2 * v2)
+    d_params = empty((3,), float64)
+    # garch.py:7  omega, alpha, beta = params
+    d_params[2] = d_beta
+    d_params[1] = d_alpha
+    d_params[0] = d_omega
+    return d_params
+
+
+@task
+def _garch_grad_short_loop_1(chunk, chunks, returns, total_parts, n):
+    total = 0.0
+    # garch.py:9  variance[0] = np.var(returns)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        total = add(total, returns[i])
+    total_parts[chunk] = total
+
+
+@task
+def _garch_grad_short_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+    total = 0.0
+    # garch.py:9  variance[0] = np.var(returns)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        v0 = returns[i] - v1
+        total = add(total, v0 * v0)
+    total_parts_2[chunk] = total
+
+
+@task
+def _garch_grad_short_loop_3(chunk, chunks, variance, returns, d_variance, n):
+    # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        v0 = variance[i]
+        v1 = returns[i]
+        d_variance[i] = -0.5 * (1.0 / v0) * (v1 * v1 / v0) + 0.5 / v0
+
+
+@kernel
+def _garch_value_and_grad(params, returns):
+    n = len(returns)
     # garch.py:7  omega, alpha, beta = params
     omega = params[0]
     alpha = params[1]
@@ -305,6 +387,110 @@ def _garch_value_and_grad_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
 
 @task
 def _garch_value_and_grad_loop_3(
+    chunk, chunks, variance, returns, d_variance, total_parts_3, n
+):
+    total = 0.0
+    # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        v0 = variance[i]
+        v1 = returns[i]
+        v2 = v1 * v1 / v0
+        total = add(total, log(v0) + v2)
+        d_variance[i] = -0.5 * (1.0 / v0) * v2 + 0.5 / v0
+    total_parts_3[chunk] = total
+
+
+@kernel
+def _garch_value_and_grad_short(params, returns):
+    n = len(returns)
+    if n < 1:
+        raise IndexError("garch.py:9: index is out of range")
+    # garch.py:7  omega, alpha, beta = params
+    omega = params[0]
+    alpha = params[1]
+    beta = params[2]
+    # garch.py:9  variance[0] = np.var(returns)
+    chunks = chunk_count((2 * n) // 100000, n)
+    total_parts = empty((chunks,), float64)
+    parallel(_garch_value_and_grad_short_loop_1, chunks, returns, total_parts, n)
+    total = 0.0
+    for i in range(chunks):
+        total += total_parts[i]
+    v0 = float64(n)
+    v1 = total / v0
+    chunks_2 = chunk_count((4 * n) // 100000, n)
+    total_parts_2 = empty((chunks_2,), float64)
+    parallel(
+        _garch_value_and_grad_short_loop_2, chunks_2, returns, total_parts_2, n, v1
+    )
+    total_2 = 0.0
+    for i in range(chunks_2):
+        total_2 += total_parts_2[i]
+    variance = zeros((n,), float64)
+    variance[0] = total_2 / v0
+    # garch.py:10  for t in range(1, len(returns)):
+    for t in range(1, n):
+        # garch.py:11  variance[t] = omega + alpha * returns[t - 1] ** 2 + beta * variance[t - 1]
+        v2 = returns[t - 1]
+        v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
+        variance[t] = v3
+    # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
+    chunks_3 = chunk_count((41 * n) // 100000, n)
+    d_variance = empty((n,), float64)
+    total_parts_3 = empty((chunks_3,), float64)
+    parallel(
+        _garch_value_and_grad_short_loop_3,
+        chunks_3,
+        variance,
+        returns,
+        d_variance,
+        total_parts_3,
+        n,
+    )
+    total_3 = 0.0
+    for i in range(chunks_3):
+        total_3 += total_parts_3[i]
+    d_beta = 0.0
+    d_omega = 0.0
+    d_alpha = 0.0
+    # garch.py:10  for t in range(1, len(returns)):
+    for t in range(n - 1, 0, -1):
+        # garch.py:11  variance[t] = omega + alpha * returns[t - 1] ** 2 + beta * variance[t - 1]
+        v2 = returns[t - 1]
+        v3 = d_variance[t]
+        d_beta += chain(v3, variance[t - 1])
+        d_variance[t - 1] += chain(v3, beta)
+        d_omega += v3
+        d_alpha += chain(v3, v2 * v2)
+    d_params = empty((3,), float64)
+    # garch.py:7  omega, alpha, beta = params
+    d_params[2] = d_beta
+    d_params[1] = d_alpha
+    d_params[0] = d_omega
+    return 0.5 * total_3, d_params
+
+
+@task
+def _garch_value_and_grad_short_loop_1(chunk, chunks, returns, total_parts, n):
+    total = 0.0
+    # garch.py:9  variance[0] = np.var(returns)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        total = add(total, returns[i])
+    total_parts[chunk] = total
+
+
+@task
+def _garch_value_and_grad_short_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+    total = 0.0
+    # garch.py:9  variance[0] = np.var(returns)
+    for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
+        v0 = returns[i] - v1
+        total = add(total, v0 * v0)
+    total_parts_2[chunk] = total
+
+
+@task
+def _garch_value_and_grad_short_loop_3(
     chunk, chunks, variance, returns, d_variance, total_parts_3, n
 ):
     total = 0.0
@@ -412,6 +598,17 @@ def add(total, term):
     if not total.is_float:
         return total + term
     return total.emit("fadd", total.value, term.value, flags=("reassoc", "nsz"))
+
+
+def either(test, a, b):
+    like = a if isinstance(a, Register) else b
+    return test.emit("select", test.value, like.operand(a), like.operand(b))
+
+
+@scalar_formula
+def chain(a, b):
+    """A product in which an exact zero beats an infinity or NaN."""
+    return either((a == 0) | (b == 0), 0, a * b)
 
 
 MOST_THREADS = 32
@@ -745,13 +942,7 @@ def empty(typing, shape, dtype):
 def machine_code_path(function, text, signature, context):
     """Named by all that the code depends on, so that it is never stale."""
     module = Path(function.__code__.co_filename)
-    key = (
-        function.__module__,
-        function.__qualname__,
-        signature,
-        sys.version,
-        numba.__version__,
-    )
+    key = (function.__qualname__, signature, sys.version, numba.__version__)
     text += repr((key, context.codegen().magic_tuple())).encode()
     return (
         module.parent
@@ -1236,17 +1427,31 @@ class FlattenCalls(FunctionPass):
     def run_pass(self, state):
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
-                packing = call.vararg and block.find_variable_assignment(
-                    call.vararg.name
-                )
-                if (
-                    packing
-                    and call.vararg.is_temp
-                    and getattr(packing.value, "op", "") == "build_tuple"
-                ):
-                    call.args, call.vararg = [*call.args, *packing.value.items], None
-                    block.remove(packing)
+                if call.vararg and (unpacked := self.unpacked(block, call.vararg)):
+                    items, packing = unpacked
+                    call.args, call.vararg = [*call.args, *items], None
+                    block.body = [s for s in block.body if id(s) not in packing]
         return True
+
+    @staticmethod
+    def unpacked(block, variable):
+        """The items of a temporary tuple, and the statements that put it together."""
+        made = {s.target.name: s for s in block.find_insts(numba_ir.Assign)}
+        items, packing, pending = [], [], [variable]
+        while pending:
+            if not (part := pending.pop()).is_temp or part.name not in made:
+                return None
+            packing.append(made[part.name])
+            match value := packing[-1].value:
+                case numba_ir.Expr(op="build_tuple"):
+                    items += value.items
+                case numba_ir.Expr(op="binop") if value.fn is operator.add:
+                    pending += [value.rhs, value.lhs]
+                case numba_ir.Var():
+                    pending.append(value)
+                case _:
+                    return None
+        return items, set(map(id, packing))
 
 
 class LeanLibrary(JITCodeLibrary):
@@ -1295,6 +1500,16 @@ class LeanLowering(NativeLowering):
     lowering_class = LeanLower
 
     def run_pass(self, state):
+        # Stored code must not depend on its module's name, which another version may have too.
+        identity = state.func_ir.func_id
+        identity.func, identity.unique_id = (
+            FunctionType(
+                identity.code,
+                {"__name__": "builtins"},
+                closure=identity.func.__closure__,
+            ),
+            uuid.uuid4().int >> 64,
+        )
         state.library = LeanLibrary(
             state.targetctx.codegen(), state.func_id.func_qualname
         )
@@ -1417,11 +1632,6 @@ class LeanPipeline(CompilerBase):
 def fma(a, b, c):
     """a * b + c, rounded once."""
     return a.call("fma", a, b, c)
-
-
-def either(test, a, b):
-    like = a if isinstance(a, Register) else b
-    return test.emit("select", test.value, like.operand(a), like.operand(b))
 
 
 def log_limits(x, usual):

@@ -26,7 +26,7 @@ from collections import defaultdict
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import numba
 import numba.core.cgutils
@@ -825,17 +825,31 @@ class FlattenCalls(FunctionPass):
     def run_pass(self, state):
         for block in state.func_ir.blocks.values():
             for call in list(block.find_exprs("call")):
-                packing = call.vararg and block.find_variable_assignment(
-                    call.vararg.name
-                )
-                if (
-                    packing
-                    and call.vararg.is_temp
-                    and getattr(packing.value, "op", "") == "build_tuple"
-                ):
-                    call.args, call.vararg = [*call.args, *packing.value.items], None
-                    block.remove(packing)
+                if call.vararg and (unpacked := self.unpacked(block, call.vararg)):
+                    items, packing = unpacked
+                    call.args, call.vararg = [*call.args, *items], None
+                    block.body = [s for s in block.body if id(s) not in packing]
         return True
+
+    @staticmethod
+    def unpacked(block, variable):
+        """The items of a temporary tuple, and the statements that put it together."""
+        made = {s.target.name: s for s in block.find_insts(numba_ir.Assign)}
+        items, packing, pending = [], [], [variable]
+        while pending:
+            if not (part := pending.pop()).is_temp or part.name not in made:
+                return None
+            packing.append(made[part.name])
+            match value := packing[-1].value:
+                case numba_ir.Expr(op="build_tuple"):
+                    items += value.items
+                case numba_ir.Expr(op="binop") if value.fn is operator.add:
+                    pending += [value.rhs, value.lhs]
+                case numba_ir.Var():
+                    pending.append(value)
+                case _:
+                    return None
+        return items, set(map(id, packing))
 
 
 class LeanLibrary(JITCodeLibrary):
@@ -884,6 +898,16 @@ class LeanLowering(NativeLowering):
     lowering_class = LeanLower
 
     def run_pass(self, state):
+        # Stored code must not depend on its module's name, which another version may have too.
+        identity = state.func_ir.func_id
+        identity.func, identity.unique_id = (
+            FunctionType(
+                identity.code,
+                {"__name__": "builtins"},
+                closure=identity.func.__closure__,
+            ),
+            uuid.uuid4().int >> 64,
+        )
         state.library = LeanLibrary(
             state.targetctx.codegen(), state.func_id.func_qualname
         )
@@ -1342,13 +1366,7 @@ def empty(typing, shape, dtype):
 def machine_code_path(function, text, signature, context):
     """Named by all that the code depends on, so that it is never stale."""
     module = Path(function.__code__.co_filename)
-    key = (
-        function.__module__,
-        function.__qualname__,
-        signature,
-        sys.version,
-        numba.__version__,
-    )
+    key = (function.__qualname__, signature, sys.version, numba.__version__)
     text += repr((key, context.codegen().magic_tuple())).encode()
     return (
         module.parent
