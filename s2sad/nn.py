@@ -36,37 +36,40 @@ def conv2d(
             "conv2d needs images (batch, height, width, channels) "
             "and a weight (height, width, channels, outputs)"
         )
-    above, beside = _pair(padding)
-    if above != 0 or beside != 0:
-        x = np.pad(x, ((0, 0), (above, above), (beside, beside), (0, 0)))
-    patches = _windows(x, (weight.shape[0], weight.shape[1]), stride)
-    result = np.tensordot(patches.transpose(0, 1, 2, 4, 5, 3), weight, 3)
-    return result if bias is None else result + bias
+    patches = _windows(x, (weight.shape[0], weight.shape[1]), stride, padding)
+    result = np.tensordot(weight, patches, ((0, 1, 2), (0, 1, 2)))
+    return _swapped(result if bias is None else result + bias[:, None, None, None])
 
 
 def max_pool2d(x: Array, size: Pair = 2, stride: Pair | None = None) -> Array:
     """The largest value in each window. `stride` defaults to `size`. Ties share the gradient."""
-    return _windows(x, size, size if stride is None else stride).max(axis=(4, 5))
+    return _swapped(_windows(x, size, size if stride is None else stride).max(axis=(0, 1)))
 
 
 def avg_pool2d(x: Array, size: Pair = 2, stride: Pair | None = None) -> Array:
     """The mean of each window. `stride` defaults to `size`."""
-    return _windows(x, size, size if stride is None else stride).mean(axis=(4, 5))
+    return _swapped(_windows(x, size, size if stride is None else stride).mean(axis=(0, 1)))
 
 
 def _pair(value: Pair) -> tuple[int, int]:
     return value if isinstance(value, (tuple, list)) else (value, value)
 
 
-def _windows(x: Array, size: Pair, stride: Pair) -> Array:
-    """A view of shape `(batch, rows, columns, channels, *size)`."""
-    down, across = _pair(stride)
+def _swapped(images: Array) -> Array:
+    """Exchanges batch and channels. Layers work with the batch last, as that is long to vectorise."""
+    return images.transpose(3, 1, 2, 0)
+
+
+def _windows(x: Array, size: Pair, stride: Pair, padding: Pair = 0) -> Array:
+    """A view of shape `(*size, channels, rows, columns, batch)`."""
+    (down, across), (above, beside) = _pair(stride), _pair(padding)
     if x.ndim != 4:
         raise ValueError("images must have the shape (batch, height, width, channels)")
     if down < 1 or across < 1:
         raise ValueError("the stride must be at least 1")
-    windows = sliding_window_view(x, _pair(size), axis=(1, 2))
-    return windows[:, ::down, ::across]
+    planes = np.pad(_swapped(x), ((0, 0), (above, above), (beside, beside), (0, 0)))
+    windows = sliding_window_view(planes, _pair(size), axis=(1, 2))
+    return windows[:, ::down, ::across].transpose(4, 5, 0, 1, 2, 3)
 
 
 def embedding(indices: Array, table: Array) -> Array:

@@ -14,6 +14,8 @@ def leaves(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     members: Iterable[tuple[Any, Any]]
     if isinstance(tree, dict):
         members = tree.items()
+    elif isinstance(tree, tuple) and hasattr(tree, "_fields"):
+        members = zip(tree._fields, tree, strict=True)
     elif isinstance(tree, (tuple, list)):
         members = enumerate(tree)
     elif dataclasses.is_dataclass(tree) and not isinstance(tree, type):
@@ -27,7 +29,7 @@ def leaves(tree: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 
 def member_at(tree: Any, path: Path) -> Any:
     for key in path:
-        tree = tree[key] if isinstance(tree, (dict, tuple, list)) else getattr(tree, key)
+        tree = tree[key] if isinstance(tree, dict) or isinstance(key, int) else getattr(tree, key)
     return tree
 
 
@@ -45,10 +47,10 @@ def _replaced(tree: Any, path: Path, value: Any) -> Any:
     member = _replaced(member_at(tree, (key,)), path[1:], value)
     if isinstance(tree, dict):
         return {**tree, key: member}
+    if hasattr(tree, "_fields"):
+        return tree._replace(**{key: member})
     if not isinstance(tree, (tuple, list)):
         return dataclasses.replace(tree, **{key: member})
     items = list(tree)
     items[key] = member
-    if isinstance(tree, list):
-        return items
-    return type(tree)(*items) if hasattr(tree, "_fields") else tuple(items)
+    return items if isinstance(tree, list) else tuple(items)

@@ -126,7 +126,7 @@ def test_initialisers():
         (lambda x: nn.conv2d(IMAGES, x.reshape(2, 2, 3, 1)).sum(), ValueError, "channels"),
         (lambda x: nn.max_pool2d(x.reshape(1, 3, 4, 1), 2, -1).sum(), ValueError, "stride"),
         (lambda x: nn.cross_entropy(x, LABELS - 1), IndexError, "negative"),
-        (lambda x: nn.cross_entropy(x, LABELS + 1), IndexError, "bounds"),
+        (lambda x: nn.cross_entropy(x, LABELS + 1), IndexError, "out of"),
         (lambda x: nn.cross_entropy(x, LABELS[:1]), ValueError, "labels"),
         (lambda x: nn.mean_squared_error(x[:, :1], x[:, 0]), ValueError, "same shape"),
         (lambda x: nn.dropout(x, 0.5).sum(), ValueError, "generator or a mask"),
