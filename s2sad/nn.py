@@ -14,6 +14,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import DTypeLike
 from scipy import special
 
+from s2sad.frontend import registry
+
 Array = Any  # of NumPy, or whatever stands for one while compiling
 Pair = int | tuple[int, int]  # for the height and the width
 Shape = tuple[int, ...]
@@ -36,40 +38,58 @@ def conv2d(
             "conv2d needs images (batch, height, width, channels) "
             "and a weight (height, width, channels, outputs)"
         )
-    patches = _windows(x, (weight.shape[0], weight.shape[1]), stride, padding)
-    result = np.tensordot(weight, patches, ((0, 1, 2), (0, 1, 2)))
+    above, beside = _pair(padding)
+    planes = np.pad(_swapped(x), ((0, 0), (above, above), (beside, beside), (0, 0)))
+    windows = _windows(planes, (weight.shape[0], weight.shape[1]), stride)
+    _, rows, columns, batch = windows.shape[:4]
+    matrix = weight.reshape(-1, weight.shape[3])
+    result = np.empty((weight.shape[3], rows, columns, batch), np.result_type(x, weight))
+    for row in range(rows):  # the patches of one row stay in the cache
+        patches = windows[:, row].transpose(3, 4, 0, 1, 2).reshape(len(matrix), columns, batch)
+        result[:, row] = np.tensordot(matrix, patches, (0, 0))
     return _swapped(result if bias is None else result + bias[:, None, None, None])
 
 
 def max_pool2d(x: Array, size: Pair = 2, stride: Pair | None = None) -> Array:
     """The largest value in each window. `stride` defaults to `size`. Ties share the gradient."""
-    return _swapped(_windows(x, size, size if stride is None else stride).max(axis=(0, 1)))
+    return _swapped(
+        _windows(_swapped(x), size, size if stride is None else stride).max(axis=(4, 5))
+    )
 
 
 def avg_pool2d(x: Array, size: Pair = 2, stride: Pair | None = None) -> Array:
     """The mean of each window. `stride` defaults to `size`."""
-    return _swapped(_windows(x, size, size if stride is None else stride).mean(axis=(0, 1)))
+    return _swapped(
+        _windows(_swapped(x), size, size if stride is None else stride).mean(axis=(4, 5))
+    )
+
+
+def _constant(value: Any) -> Any:
+    """The value. Compiled code is specialised for it."""
+    return value
+
+
+registry.intrinsic(_constant)(lambda t, value: t.static(value, "a size, a stride or a padding"))
 
 
 def _pair(value: Pair) -> tuple[int, int]:
-    return value if isinstance(value, (tuple, list)) else (value, value)
+    first, second = _constant(value if isinstance(value, (tuple, list)) else (value, value))
+    return first, second
 
 
 def _swapped(images: Array) -> Array:
-    """Exchanges batch and channels. Layers work with the batch last, as that is long to vectorise."""
+    """Exchanges batch and channels. With the batch last, the innermost loops are long."""
+    if images.ndim != 4:
+        raise ValueError("images must have the shape (batch, height, width, channels)")
     return images.transpose(3, 1, 2, 0)
 
 
-def _windows(x: Array, size: Pair, stride: Pair, padding: Pair = 0) -> Array:
-    """A view of shape `(*size, channels, rows, columns, batch)`."""
-    (down, across), (above, beside) = _pair(stride), _pair(padding)
-    if x.ndim != 4:
-        raise ValueError("images must have the shape (batch, height, width, channels)")
+def _windows(planes: Array, size: Pair, stride: Pair) -> Array:
+    """A view of shape `(channels, rows, columns, batch, *size)`."""
+    down, across = _pair(stride)
     if down < 1 or across < 1:
         raise ValueError("the stride must be at least 1")
-    planes = np.pad(_swapped(x), ((0, 0), (above, above), (beside, beside), (0, 0)))
-    windows = sliding_window_view(planes, _pair(size), axis=(1, 2))
-    return windows[:, ::down, ::across].transpose(4, 5, 0, 1, 2, 3)
+    return sliding_window_view(planes, _pair(size), axis=(1, 2))[:, ::down, ::across]
 
 
 def embedding(indices: Array, table: Array) -> Array:

@@ -51,10 +51,11 @@ class Call:
     def forward(self, arrays: Arrays, wanted: Sequence[bool]) -> tuple[Arrays, Backward]:
         """The results, and the backward pass to those tensors whose gradient is `wanted`."""
         active = [k for k, array in enumerate(arrays) if wanted[k] and array.dtype.kind == "f"]
+        constants = [None if k in active else array for k, array in enumerate(arrays)]
         value, pullback = self.operation.vjp(
             [arrays[k] for k in active],
             [self._places[k] for k in active],
-            paths.replaced(self._arguments, self._places, arrays),
+            paths.replaced(self._arguments, self._places, constants),
         )
         results = self._flattened(value)
         form, places, count = self._form, self._result_places, len(arrays)

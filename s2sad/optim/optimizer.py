@@ -204,8 +204,9 @@ class Optimizer:
 
 def _objective(loss: Kernel, params: Any, trained: Sequence[paths.Path]) -> Kernel:
     """The loss as a function of the trained arrays alone, so that no other gets a gradient."""
+    others = paths.replaced(params, trained, [None] * len(trained))
 
     def objective(arrays: list[Vector], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        return loss(paths.replaced(params, trained, arrays), *args, **keywords)
+        return loss(paths.replaced(others, trained, arrays), *args, **keywords)
 
     return objective

@@ -61,7 +61,7 @@ def test_a_fit_survives_the_death_of_a_worker(client):
         if step == 3:
             before = parallel(optimizer.params)
             os.kill(min(client.run(os.getpid).values()), signal.SIGKILL)
-            assert np.array_equal(flat(parallel(optimizer.params)), flat(before))
+            np.testing.assert_equal(parallel(optimizer.params), before)
         value, gradient = parallel(optimizer.params)
         assert_close(flat((value, gradient)), flat(whole(optimizer.params)), 1e-13)
         optimizer.step(gradient)
