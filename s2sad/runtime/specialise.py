@@ -42,11 +42,11 @@ def specialise(
         except Retry:
             continue
         except Raised as raised:
-            if raised.location:
-                raised.error.add_note(
-                    f"{raised.location.file}:{raised.location.line}: {raised.location.text}"
-                )
-            raise raised.error from None
+            error, location = raised.error, raised.location
+        # Outside the handler, or `raised` would be its context: a cycle that Dask cannot pickle.
+        if location:
+            error.add_note(f"{location.file}:{location.line}: {location.text}")
+        raise error from None
 
 
 def _attempt(t: Trace, labels: list[str]) -> Specialisation:
