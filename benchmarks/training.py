@@ -1,8 +1,8 @@
-"""Time a whole training step with Adam in float32, beside JAX, PyTorch, TensorFlow and PaddlePaddle.
+"""Time a training step with Adam in float32, beside JAX, PyTorch, TensorFlow and PaddlePaddle.
 
     python benchmarks/training.py [--models NAME ...] [--frameworks NAME ...]
 
-Each framework runs in a process of its own, from the same weights, and its first losses are compared
+Each framework runs in its own process, from the same weights, and its first losses are compared
 with those of s2sad. JAX is under `jit`; TensorFlow is under `tf.function`, with and without XLA;
 PyTorch and PaddlePaddle are eager. `ratio` is the fastest framework's time over s2sad's.
 """

@@ -1,7 +1,7 @@
 """One family of networks, trained by Adam in s2sad and in each of four frameworks.
 
 `layers` is a list of `(weight, bias)`. A weight with four axes is a convolution, followed by max
-pooling and ReLU. The others are dense, with ReLU in between. Each trainer has `step()`, which returns
+pooling and ReLU. The others are dense, with ReLU in between. A trainer has `step()`, which gives
 the loss, and `inspect()`, which returns its parameters and their gradients, in s2sad's layout.
 """
 
