@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -116,10 +117,13 @@ class _Stored:
 
 # A worker keeps the derivative, and so its compiled code, from one task to the next.
 _unpickled = functools.lru_cache(maxsize=32)(pickling.loads)
+_unpickling = threading.Lock()
 
 
 def _term(shard: tuple[Any, ...], function: bytes, params: _Stored) -> Any:
-    return _unpickled(function)(params(), *shard)
+    with _unpickling:
+        derivative = _unpickled(function)
+    return derivative(params(), *shard)
 
 
 def _weighted_sum(terms: Sequence[Any], weights: Sequence[float]) -> Any:

@@ -186,7 +186,7 @@ def cross_entropy(logits: Array, labels: Array) -> Array:
 
     `labels` holds the number of each item's class, or probabilities shaped like `logits`.
     """
-    scores = log_softmax(logits)
+    scores, labels = log_softmax(logits), np.asarray(labels)
     if labels.shape == logits.shape:
         return -np.mean(np.sum(np.where(labels == 0, 0, scores) * labels, axis=-1))
     if labels.shape != logits.shape[:-1]:

@@ -38,7 +38,6 @@ def _forward(call: Call, wanted: list[bool], arrays: Sequence[Any]) -> Any:
 
 def apply(operation: Operation, arguments: Any) -> Any:
     call, tensors = Call.split(operation, arguments, lambda leaf: isinstance(leaf, jax.Array))
-    wanted: list[bool] = []
 
     @jax.custom_vjp
     def bridge(*arrays: Any) -> Any:
@@ -46,19 +45,21 @@ def apply(operation: Operation, arguments: Any) -> Any:
 
     def forward(*primals: Any) -> Any:
         arrays = [primal.value for primal in primals]
-        wanted[:] = [p.perturbed and p.value.dtype.kind == "f" for p in primals]
-        ticket, *results = _forward(call, list(wanted), arrays)
-        return results, (ticket, arrays, results)
+        wanted = [p.perturbed and p.value.dtype.kind == "f" for p in primals]
+        ticket, *results = _forward(call, wanted, arrays)
+        flags = [() if flag else None for flag in wanted]  # as containers, they stay static
+        return results, (ticket, flags, arrays, results)
 
     def backward(saved: Any, cotangents: Any) -> Any:
-        ticket, arrays, results = saved
+        ticket, flags, arrays, results = saved
+        wanted = [flag is not None for flag in flags]
         dense = [
             jax.numpy.zeros_like(result)
             if isinstance(w, jax.custom_derivatives.SymbolicZero)
             else w
             for w, result in zip(cotangents, results, strict=True)
         ]
-        run = functools.partial(call.backward_in_graph, list(wanted))
+        run = functools.partial(call.backward_in_graph, wanted)
         like = list(itertools.compress(arrays, wanted))
         gradients = iter(_on_host(run, like, ticket, *arrays, *results, *dense))
         return tuple(next(gradients) if flag else None for flag in wanted)

@@ -49,11 +49,11 @@ def momentum(weight: Vector, gradient: Vector, state: Vector, settings: Vector) 
 
 @_compiled
 def adam(weight: Vector, gradient: Vector, state: Vector, settings: Vector) -> None:
-    scale, rate, fresh1, fresh2, correction2, eps, kept = settings.astype(weight.dtype)
+    scale, rate, fresh1, beta2, fresh2, correction2, eps, kept = settings.astype(weight.dtype)
     means, squares = state[0], state[1]
     for i in range(weight.size):
         slope = scale * gradient[i]
         mean = _flushed(means[i] + fresh1 * (slope - means[i]), weight)
-        square = _flushed(squares[i] + fresh2 * (slope * slope - squares[i]), weight)
+        square = _flushed(beta2 * squares[i] + fresh2 * slope * slope, weight)
         means[i], squares[i] = mean, square
         weight[i] = kept * weight[i] - rate * mean / (np.sqrt(square) * correction2 + eps)

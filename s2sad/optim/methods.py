@@ -58,7 +58,8 @@ class Adam(Optimizer):
     def _settings(self, rate: float, step: int) -> tuple[float, ...]:
         beta1, beta2 = self.betas
         corrected, correction2 = rate / (1 - beta1**step), 1 / math.sqrt(1 - beta2**step)
-        return corrected, 1 - beta1, 1 - beta2, correction2, self.eps, 1 - rate * self.weight_decay
+        kept = 1 - rate * self.weight_decay
+        return corrected, 1 - beta1, beta2, 1 - beta2, correction2, self.eps, kept
 
 
 class AdamW(Adam):

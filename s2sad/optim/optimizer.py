@@ -12,7 +12,7 @@ import numpy as np
 from s2sad import paths
 from s2sad.api import value_and_grad
 from s2sad.optim import checkpoints, kernels
-from s2sad.optim.kernels import Kernel, Vector
+from s2sad.optim.kernels import Vector
 
 
 class Options(TypedDict, total=False):
@@ -79,9 +79,12 @@ class Optimizer:
             path: np.array(leaf, order="C") for path, leaf in paths.leaves(params) if _is_real(leaf)
         }
         self._params = paths.replaced(params, self._arrays, self._arrays.values())
-        self._trained = [self._prepared(path) for path in self._unfrozen(frozen)]
+        places = self._unfrozen(frozen)
+        self._trained = [self._prepared(path) for path in places]
+        others = paths.replaced(self._params, places, [None] * len(places))
+        self._split = [one.array for one in self._trained], places, others
         self._gradients = 0  # how many it has taken
-        self._derivatives: dict[Any, Kernel] = {}
+        self._derivative = value_and_grad(_objective)
 
     def _unfrozen(self, frozen: str | Iterable[str]) -> list[paths.Path]:
         names = {_name(path): path for path in self._arrays}
@@ -115,14 +118,8 @@ class Optimizer:
         return self._gradients // self._accumulate
 
     def minimize(self, loss: Callable[..., Any], /, *args: Any, **keywords: Any) -> Any:
-        """One step on `loss(params, *args, **keywords)`. Returns the loss before the step.
-
-        It compiles for each `loss`, so pass the same function at every step.
-        """
-        if (derivative := self._derivatives.get(loss)) is None:
-            objective = _objective(loss, self._params, [one.path for one in self._trained])
-            derivative = self._derivatives[loss] = value_and_grad(objective)
-        value, gradients = derivative([one.array for one in self._trained], args, keywords)
+        """One step on `loss(params, *args, **keywords)`. Returns the loss before the step."""
+        value, gradients = self._derivative(*self._split, loss, args, keywords)
         self._take([gradient.ravel() for gradient in gradients])
         return value
 
@@ -202,11 +199,13 @@ class Optimizer:
         return state
 
 
-def _objective(loss: Kernel, params: Any, trained: Sequence[paths.Path]) -> Kernel:
+def _objective(
+    trained: list[Vector],
+    places: list[paths.Path],
+    others: Any,
+    loss: Callable[..., Any],
+    args: tuple[Any, ...],
+    keywords: dict[str, Any],
+) -> Any:
     """The loss as a function of the trained arrays alone, so that no other gets a gradient."""
-    others = paths.replaced(params, trained, [None] * len(trained))
-
-    def objective(arrays: list[Vector], args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        return loss(paths.replaced(others, trained, arrays), *args, **keywords)
-
-    return objective
+    return loss(paths.replaced(others, places, trained), *args, **keywords)

@@ -1,6 +1,7 @@
 """The optimisers against their formulas. with_torch.py compares them with PyTorch's."""
 
 import os
+import pickle
 from collections import namedtuple
 from dataclasses import dataclass
 
@@ -38,6 +39,16 @@ def test_descent_on_nested_parameters():
     assert loss(optimizer.params, 3.0) == 0
     assert isinstance(optimizer.params.layers[0], Layer)
     assert np.array_equal(flat(given), flat(start()))
+
+
+def test_a_new_closure_at_each_step_and_a_copy_of_the_optimiser():
+    optimizer = optim.SGD(0.0, 0.5)
+    for target in np.arange(300.0):  # more than one derivative may compile
+        optimizer.minimize(lambda x, target=target: (x - target) ** 2)
+        assert optimizer.params == target
+    twin = pickle.loads(pickle.dumps(optimizer))
+    assert [twin.minimize(lambda x: x**2) for _ in range(2)] == [299**2, 0]
+    assert optimizer.params == 299
 
 
 def test_frozen_parameters_stay_and_get_no_gradient():

@@ -58,3 +58,17 @@ def test_a_random_function_is_not_repeated_silently():
     pullback(jnp.ones(3))
     with pytest.raises(RuntimeError, match="gave another result"):
         pullback(jnp.ones(3))
+
+
+def test_one_traced_function_under_several_derivatives():
+    product, x, y = jax.jit(to_jax(lambda x, y: x * y**2)), jnp.float32(2), jnp.float32(3)
+    assert [jax.grad(product, wrt)(x, y) for wrt in (0, 1, 0, (0, 1), 1)] == [9, 12, 9, (9, 12), 12]
+
+
+def test_inside_a_scan():
+    step = to_jax(lambda x, y: x * y**2)
+
+    def power(y):
+        return jax.lax.scan(lambda x, _: (step(x, y), None), jnp.float32(1), length=3)[0]
+
+    assert jax.grad(power)(jnp.float32(2)) == 6 * 2**5
