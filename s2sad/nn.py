@@ -42,7 +42,7 @@ def conv2d(
     planes = np.pad(_swapped(x), ((0, 0), (above, above), (beside, beside), (0, 0)))
     windows = _windows(planes, (weight.shape[0], weight.shape[1]), stride)
     _, rows, columns, batch = windows.shape[:4]
-    matrix = weight.reshape(-1, weight.shape[3])
+    matrix = weight.reshape(-1, weight.shape[3]).copy()  # gathered once, for all rows
     result = np.empty((weight.shape[3], rows, columns, batch), np.result_type(x, weight))
     for row in range(rows):  # the patches of one row stay in the cache
         patches = windows[:, row].transpose(3, 4, 0, 1, 2).reshape(len(matrix), columns, batch)

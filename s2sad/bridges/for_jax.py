@@ -39,12 +39,11 @@ def _forward(call: Call, wanted: list[bool], arrays: Sequence[Any]) -> Any:
 def apply(operation: Operation, arguments: Any) -> Any:
     call, tensors = Call.split(operation, arguments, lambda leaf: isinstance(leaf, jax.Array))
 
-    @jax.custom_vjp
-    def bridge(*arrays: Any) -> Any:
+    def plain(*arrays: Any) -> Any:
         return _forward(call, [False] * len(arrays), arrays)[1:]
 
     def forward(*primals: Any) -> Any:
-        arrays = [primal.value for primal in primals]
+        arrays = [jax.numpy.asarray(primal.value) for primal in primals]
         wanted = [p.perturbed and p.value.dtype.kind == "f" for p in primals]
         ticket, *results = _forward(call, wanted, arrays)
         flags = [() if flag else None for flag in wanted]  # as containers, they stay static
@@ -64,5 +63,6 @@ def apply(operation: Operation, arguments: Any) -> Any:
         gradients = iter(_on_host(run, like, ticket, *arrays, *results, *dense))
         return tuple(next(gradients) if flag else None for flag in wanted)
 
+    bridge = jax.custom_vjp(plain)
     bridge.defvjp(forward, backward, symbolic_zeros=True)
     return call.nested(bridge(*tensors))

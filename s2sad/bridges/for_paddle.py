@@ -19,7 +19,7 @@ def _tensor(array: Any, place: Any) -> Any:
     return tensor if place.is_cpu_place() else tensor.to(place)
 
 
-class _Bridge(paddle.autograd.PyLayer):
+class _Bridge(paddle.autograd.PyLayer):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, call: Call, wanted: list[bool], *tensors: Any) -> Any:
         results, context.pull_back = call.forward([_array(t) for t in tensors], wanted)

@@ -36,7 +36,6 @@ def _on_host(function: Function, like: Sequence[Any], *tensors: Any) -> list[Any
     return [tf.ensure_shape(result, one.shape) for result, one in zip(results, like, strict=True)]
 
 
-@tf.custom_gradient
 def _final(*tensors: Any) -> Any:
     """TensorFlow would take the derivative of a Python callback to be zero."""
 
@@ -52,7 +51,6 @@ def apply(operation: Operation, arguments: Any) -> Any:
     wanted = [tensor.dtype.is_floating for tensor in tensors]
     variables = [tensor for tensor in tensors if tensor.dtype.is_floating]
 
-    @tf.custom_gradient
     def bridge(*inputs: Any) -> Any:
         if tf.executing_eagerly():
             arrays, pull_back = call.forward([np.asarray(t) for t in inputs], wanted)
@@ -73,12 +71,12 @@ def apply(operation: Operation, arguments: Any) -> Any:
             else:
                 run = functools.partial(call.backward_in_graph, wanted)
                 found = _on_host(run, variables, ticket, *inputs, *results, *dense)
-            gradients = iter(_final(*found, *inputs, *dense))
+            gradients = iter(tf.custom_gradient(_final)(*found, *inputs, *dense))
             return [next(gradients) if flag else None for flag in wanted]
 
         return results, backward
 
-    return call.nested(bridge(*tensors))
+    return call.nested(tf.custom_gradient(bridge)(*tensors))
 
 
 def _is_tensor(leaf: Any) -> bool:

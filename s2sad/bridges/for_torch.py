@@ -9,7 +9,7 @@ import torch
 from s2sad.bridges.operation import Call, Function, Operation
 
 
-class _Bridge(torch.autograd.Function):
+class _Bridge(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(context: Any, call: Call, wanted: list[bool], *tensors: Any) -> Any:
         results, context.pull_back = call.forward([t.numpy(force=True) for t in tensors], wanted)

@@ -6,6 +6,7 @@ import os
 import tempfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +18,10 @@ File = str | os.PathLike[str]
 
 def write(file: File, method: str, arrays: dict[str, Vector]) -> None:
     """The file is replaced whole or not at all."""
+    contents: dict[str, Any] = {"version": VERSION, "method": method, **arrays}
     with tempfile.TemporaryDirectory(dir=Path(file).parent) as folder:
         with open(draft := Path(folder, "draft"), "wb") as stream:
-            np.savez(stream, version=VERSION, method=method, **arrays)
+            np.savez(stream, **contents)
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(file)
