@@ -10,6 +10,7 @@ import pytest
 
 import s2sad
 from benchmarks import workloads, workloads_more
+from tests.corpus.field import lj_cluster
 from tests.reference import assert_close, assert_gradient, flat
 
 WORKLOADS = workloads.WORKLOADS | workloads_more.WORKLOADS
@@ -166,4 +167,11 @@ def test_a_flattened_matrix_needs_no_division(shape):
 
     rng = np.random.default_rng(3)
     args = rng.normal(size=shape), rng.normal(size=np.prod(shape))
-    assert " // " not in assert_gradient(weighted, *args, wrt=(0, 1)).source()
+    assert " % " not in assert_gradient(weighted, *args, wrt=(0, 1)).source()
+
+
+def test_a_flat_array_of_points_is_kept_by_columns_in_a_pair_loop():
+    derivative = assert_gradient(
+        lj_cluster, workloads.lattice(np.random.default_rng(4), 10).ravel()
+    )
+    assert "x_T[0, j]" in derivative.source()

@@ -33,6 +33,7 @@ class Code:
     reads: frozenset[Buffer] = frozenset()  # so that it is not printed after a write to one
     is_constant: bool = False
     opposite: str = ""  # the text of `not code`, if there is a shorter one
+    update: tuple[str, str] | None = None  # for `a + b`, the parts of `a += b`
 
     @property
     def negative(self) -> Code | None:
@@ -41,7 +42,9 @@ class Code:
         return replace(self, text=self.text[1:]) if exact and self.text[0] == "-" else None
 
     def negated(self) -> str:
-        return self.opposite or f"not {self.within(NOT)}"
+        return (
+            self.opposite or f"not {self.text if self.binding == COMPARISON else self.within(ATOM)}"
+        )
 
     def within(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -114,6 +117,9 @@ def operation(op: str, args: Sequence[Code], dtype: DType, on_floats: bool = Fal
     else:
         first = args[0].within(ATOM if op in ("powi", "square") else binding)
         text = syntax.format(first, *(arg.within(binding + 1) for arg in args[1:]))
+        if op in ("add", "sub", "mul", "div") and dtype.kind == "f":
+            update = first, syntax.replace(" {1}", "= {1}").format("", args[1].text).lstrip()
+            return replace(joined(text, binding, args), update=update)
     if dtype.kind in "iu" and dtype != INT:  # Numba widens what NumPy wraps
         text, binding = f"{dtype.name}({text})", ATOM
     return joined(text, binding, args)

@@ -150,7 +150,7 @@ class _Printer:
                     self.line(f"{self.names.assign(extent, 'nmpq')} = {size}")
         self.statements(body, returned)
         self.location = None
-        if self.out.decorator == "kernel":
+        if results or self.out.decorator == "kernel":
             texts = [
                 self.names.of[r] if isinstance(r, Buffer) else self.code(r).text for r in results
             ]
@@ -235,7 +235,11 @@ class _Printer:
             self.pending[var] = code
         elif home and not any(home.buffer in other.reads for other in self.pending.values()):
             # The value goes straight into its variable, and later uses read it there.
-            self.line(f"{self.names.of[home.buffer]} = {code.text}")
+            name = self.names.of[home.buffer]
+            if isinstance(s, Let) and code.update and code.update[0] == name:
+                self.line(f"{name} {code.update[1]}")
+            else:
+                self.line(f"{name} = {code.text}")
             self.done.add(home)
             self.pending[var] = self.element(home.buffer, ())
             self.code(var)
@@ -367,10 +371,12 @@ class _Printer:
         printer = _Printer(name, "task", s.body, self.functions, reserved, self.compiled)
         for item, text in zip(shared, arguments, strict=True):
             item.name = text
-        printer.function([s.var, s.chunks, *shared], s.body, ())
+        printer.function([s.var, s.chunks, *shared], s.body, tuple(s.totals.values()))
         # A loop that runs again, as after a checkpoint, is printed and compiled once.
         shape = _shape_of(printer.out, reserved)
         twin = next(f for f in self.functions[1:] if _shape_of(f, reserved) == shape)
         if twin is not printer.out:
             self.functions.pop()
-        self.line(f"parallel({', '.join([twin.name, self.code(s.chunks).text, *arguments])})")
+        call = f"parallel({', '.join([twin.name, self.code(s.chunks).text, *arguments])})"
+        totals = ", ".join(self.names.of[cell] for cell in s.totals)
+        self.line(f"{totals} = {call}" if totals else call)

@@ -27,6 +27,7 @@ from s2sad.optimize.sparsity import skip_zero_work
 
 _SERIAL: tuple[Pass, ...] = (
     gather_stencils,
+    nest_flattened_loops,
     checkpoint_loops,
     batch_outer_products,
     skip_zero_work,
@@ -36,7 +37,6 @@ _SERIAL: tuple[Pass, ...] = (
     run_in_wavefronts,
     *CLEAN,
     skip_zero_fills,
-    nest_flattened_loops,
     sum_in_registers,
     *CLEAN,
     skip_zero_fills,

@@ -26,6 +26,7 @@ from s2sad.ir.nodes import (
     Program,
     Routine,
     Slab,
+    Statement,
     walk,
 )
 from s2sad.ir.operands import INT, Index, Var, is_constant, variables
@@ -48,6 +49,11 @@ class Parallel(Loop):
     """Runs the body for `var` in `range(chunks)`, at the same time."""
 
     chunks: Var
+    totals: dict[Buffer, Buffer]  # each of these cells becomes the sum of one in the body
+
+    @property
+    def updates(self) -> tuple[Slab, ...]:
+        return tuple(map(Slab, self.totals))
 
     @property
     def operands(self) -> tuple[Index, ...]:
@@ -185,7 +191,8 @@ def _split(b: Builder, loop: For, contended: dict[Slab, str]) -> None:
     def parts_of(buffer: Buffer, shape: tuple[Index, ...]) -> Buffer:
         return b.alloc(buffer.dtype, shape, f"{buffer.name or 'total'}_parts")
 
-    totals = {cell: parts_of(cell, (chunks,)) for cell in cells}
+    extremes = {cell: parts_of(cell, (chunks,)) for cell in cells if cells[cell] != "add"}
+    sums = {cell: _place_for_sum(b, cell) for cell in cells if cell not in extremes}
     parts = {slab: parts_of(slab.buffer, (chunks - 1, *slab.shape)) for slab in arrays}
     with b.within() as body:
         own = Rewriter()
@@ -199,11 +206,26 @@ def _split(b: Builder, loop: For, contended: dict[Slab, str]) -> None:
         ends = [b.let("floordiv", b.let("mul", trips, c), chunks) for c in (chunk, chunk + 1)]
         start, stop = (loop.start + end for end in ends)
         b.emit(replace(loop, start=start, stop=stop, body=own.block(loop.body)))
-        for cell, column in totals.items():
+        for cell, column in extremes.items():
             b.store(column, (chunk,), b.load(own.anything(cell)))
-    b.emit(Parallel(chunk, body.finish(), chunks, location=loop.location))
+    totals = {place: own.anything(cell) for cell, place in sums.items()}
+    b.emit(Parallel(chunk, body.finish(), chunks, totals, location=loop.location))
     b.emit(*(Call(ADD_PARTS, (Slab(parts[s]),), (s,), location=b.location) for s in arrays))
-    if cells:
+    for cell, place in sums.items():
+        if place is not cell:
+            b.store(cell, (), b.load(place), "add")
+    for cell, column in extremes.items():
         with b.loop(chunks, independent=False) as c:
-            for cell, combine in cells.items():
-                b.store(cell, (), b.load(totals[cell], (c,)), combine)
+            b.store(cell, (), b.load(column, (c,)), cells[cell])
+
+
+def _place_for_sum(b: Builder, cell: Buffer) -> Buffer:
+    """The cell itself if it has only just been set to zero, and otherwise a new one."""
+    emitted = b.scope.items
+    uses = [
+        k for k, s in enumerate(emitted) if isinstance(s, Statement) and cell in effects(s).buffers
+    ]
+    if uses and isinstance(emitted[uses[-1]], Alloc):
+        emitted[uses[-1]] = Alloc(cell)
+        return cell
+    return b.alloc(cell.dtype, (), cell.name)

@@ -7,6 +7,8 @@ from s2sad.ir.nodes import Block, For, Let, Program, Statement, walk
 from s2sad.ir.operands import Index, combine, is_constant, offset_of, terms_of
 from s2sad.ir.ranges import Ranges
 from s2sad.ir.rewrite import Rewriter, expand
+from s2sad.optimize.allocation import skip_zero_fills
+from s2sad.optimize.simplify import simplify
 
 
 def nest_flattened_loops(program: Program) -> Program:
@@ -43,4 +45,7 @@ def nest_flattened_loops(program: Program) -> Program:
             b.emit(*Rewriter({s.var: b.times(i, width) + j}).block(s.body))
         return b.finish()
 
-    return program.with_body(expand(program.body, nested))
+    if expand(program.body, nested) == program.body:
+        return program
+    # Zero fills go first, as only the flat loop is seen to write all of a flat array.
+    return simplify(program.with_body(expand(skip_zero_fills(program).body, nested)))
