@@ -31,7 +31,18 @@ from s2sad.frontend.trace import Raised, Retry, Trace
 from s2sad.frontend.values import Site, Value, number
 from s2sad.ir.builder import Scope
 from s2sad.ir.nodes import For, Let, While
-from s2sad.ir.operands import BOOL, INT, Index, Operand, Var, is_constant, next_serial, variables
+from s2sad.ir.operands import (
+    BOOL,
+    INT,
+    Index,
+    Operand,
+    Var,
+    is_constant,
+    next_serial,
+    offset_of,
+    terms_of,
+    variables,
+)
 
 MOST_UNROLLED = 5000  # iterations, over the whole function
 _MOST_PEELED = 2
@@ -55,6 +66,7 @@ def repeat(t: Trace, loop: Repetition, unroll: bool = False, peeled: int = 0) ->
         unroll = True
     if not unroll and loop.site not in t.hints.static_sites:
         location = t.b.location
+        _expect_iterations(t, trips)
         try:
             return _Rolled(t, loop, grows=peeled == _MOST_PEELED).run()
         except Retry as retry:
@@ -67,6 +79,15 @@ def repeat(t: Trace, loop: Repetition, unroll: bool = False, peeled: int = 0) ->
             t.hints.static_sites[loop.site] = mismatch_refusal(t, unstable.slot, unstable.problem)
         t.b.location = location
     return _unroll(t, loop)
+
+
+def _expect_iterations(t: Trace, trips: Index | None) -> None:
+    """A loop that is known to run can have its checks made once, ahead of it, and then fuses."""
+    terms = terms_of(trips)
+    if len(terms) == 1 and terms[0][1] == 1 and (count := terms[0][0]) in t.host.parameters:
+        if t.guess(t.b.let("lt", 0, trips)):
+            least = 1 - offset_of(trips)
+            count.minimum = least if count.minimum is None else max(least, count.minimum)
 
 
 def _peel(t: Trace, loop: Repetition, peeled: int) -> None:
