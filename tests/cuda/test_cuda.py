@@ -73,7 +73,7 @@ def compiled_kernels(source):
     module = loader.import_text(source)
     names = re.findall(r"@on_device\ndef (\w+)", source)
     assert names
-    return [module.compile_to_ptx(getattr(module, name).__wrapped__, SM_90) for name in names]
+    return [module.cached_ptx(getattr(module, name).__wrapped__, SM_90) for name in names]
 
 
 @pytest.mark.parametrize("name", cases.cases())

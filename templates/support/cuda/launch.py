@@ -34,7 +34,7 @@ def on_device(function):
 
         def __call__(self, *args):
             if SIMULATED:
-                function(*simulated_arguments(function, args))
+                function(*typed_arguments(function, args))
             else:
                 launch_on_gpu(function, 1, *args, threads=1)
 
@@ -108,11 +108,16 @@ def parameter_types(function):
     return [kind.strip("'") for kind in function.__annotations__.values()]
 
 
-def simulated_arguments(function, args):
-    return [
-        x.reshape(-1) if kind.endswith("*") else np.dtype(kind).type(x)
-        for kind, x in zip(parameter_types(function), args, strict=True)
-    ]
+@functools.cache
+def conversions(function):
+    as_pointer = np.ravel if SIMULATED else lambda array: array
+    kinds = parameter_types(function)
+    return [as_pointer if kind.endswith("*") else np.dtype(kind).type for kind in kinds]
+
+
+def typed_arguments(function, args):
+    """A kernel reads the bytes of its arguments, so each number must have the declared type."""
+    return tuple([convert(x) for convert, x in zip(conversions(function), args, strict=True)])
 
 
 def simulate(function, blocks, *args):
@@ -123,14 +128,14 @@ def simulate(function, blocks, *args):
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-4)  # the simulator polls its threads, and keeps them from running
     try:
-        cuda.jit(quietly)[blocks, BLOCK](*simulated_arguments(function, args))
+        cuda.jit(quietly)[blocks, BLOCK](*typed_arguments(function, args))
     finally:
         sys.setswitchinterval(interval)
 
 
 def launch_on_gpu(function, blocks, *args, threads=BLOCK):
     loaded = load_kernel(function, array_library().cuda.runtime.getDevice())
-    loaded((blocks,), (threads,), args)
+    loaded((blocks,), (threads,), typed_arguments(function, args))
 
 
 @functools.cache
