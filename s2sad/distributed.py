@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from s2sad import paths
+from s2sad import nested
 from s2sad.runtime import pickling
 
 if TYPE_CHECKING:
@@ -128,9 +128,9 @@ def _term(shard: tuple[Any, ...], function: bytes, params: _Stored) -> Any:
 
 def _weighted_sum(terms: Sequence[Any], weights: Sequence[float]) -> Any:
     """In the order of the terms, whichever was ready first."""
-    places = [path for path, leaf in paths.leaves(terms[0]) if leaf is not None]
+    places = [path for path, leaf in nested.leaves(terms[0]) if leaf is not None]
     sums = (
-        sum(w * paths.member_at(term, path) for term, w in zip(terms, weights, strict=False))
+        sum(w * nested.member_at(term, path) for term, w in zip(terms, weights, strict=False))
         for path in places
     )
-    return paths.replaced(terms[0], places, sums)
+    return nested.replaced(terms[0], places, sums)

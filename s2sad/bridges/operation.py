@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from s2sad import paths
+from s2sad import nested
 from s2sad.api import vjp
 
 Function = Callable[..., Any]
@@ -26,8 +26,8 @@ class Operation:
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
 
-        def call(variables: Arrays, places: list[paths.Path], arguments: Any) -> Any:
-            args, keywords = paths.replaced(arguments, places, variables)
+        def call(variables: Arrays, places: list[nested.Path], arguments: Any) -> Any:
+            args, keywords = nested.replaced(arguments, places, variables)
             return function(*args, **keywords)
 
         self.function, self.like, self.vjp = function, like, vjp(call)
@@ -37,15 +37,15 @@ class Operation:
 class Call:
     """One use of an operation. It keeps none of the framework's tensors."""
 
-    def __init__(self, operation: Operation, arguments: Any, places: list[paths.Path]) -> None:
+    def __init__(self, operation: Operation, arguments: Any, places: list[nested.Path]) -> None:
         self.operation, self._places = operation, places
-        self._arguments = paths.replaced(arguments, places, [None] * len(places))
+        self._arguments = nested.replaced(arguments, places, [None] * len(places))
 
     @classmethod
     def split(
         cls, operation: Operation, arguments: Any, is_tensor: Callable[[Any], bool]
     ) -> tuple[Call, list[Any]]:
-        tensors = {path: leaf for path, leaf in paths.leaves(arguments) if is_tensor(leaf)}
+        tensors = {path: leaf for path, leaf in nested.leaves(arguments) if is_tensor(leaf)}
         return cls(operation, arguments, list(tensors)), list(tensors.values())
 
     def forward(self, arrays: Arrays, wanted: Sequence[bool]) -> tuple[Arrays, Backward]:
@@ -55,18 +55,18 @@ class Call:
         value, pullback = self.operation.vjp(
             [arrays[k] for k in active],
             [self._places[k] for k in active],
-            paths.replaced(self._arguments, self._places, constants),
+            nested.replaced(self._arguments, self._places, constants),
         )
         results = self._flattened(value)
         form, places, count = self._form, self._result_places, len(arrays)
-        dtypes = [np.result_type(paths.member_at(value, place)) for place in places]
+        dtypes = [np.result_type(nested.member_at(value, place)) for place in places]
 
         def backward(cotangents: Sequence[Any]) -> list[Any]:
             typed = (
                 None if w is None or dtype.kind != "f" else np.asarray(w, dtype)
                 for w, dtype in zip(cotangents, dtypes, strict=True)
             )
-            found = dict(zip(active, pullback(paths.replaced(form, places, typed)), strict=True))
+            found = dict(zip(active, pullback(nested.replaced(form, places, typed)), strict=True))
             return [np.asarray(found[k]) if k in found else None for k in range(count)]
 
         return results, backward
@@ -77,7 +77,7 @@ class Call:
         try:
             if like is None:
                 return self.forward(stand_ins, [False] * len(stand_ins))[0]
-            args, keywords = paths.replaced(self._arguments, self._places, stand_ins)
+            args, keywords = nested.replaced(self._arguments, self._places, stand_ins)
             return self._flattened(like(*args, **keywords))
         except (ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError) as error:
             error.add_note(
@@ -88,14 +88,14 @@ class Call:
 
     def _flattened(self, value: Any) -> Arrays:
         numeric = (int, float, np.generic, np.ndarray)
-        found = {path: leaf for path, leaf in paths.leaves(value) if isinstance(leaf, numeric)}
+        found = {path: leaf for path, leaf in nested.leaves(value) if isinstance(leaf, numeric)}
         self._result_places = list(found)
-        self._form = paths.replaced(value, found, [None] * len(found))
+        self._form = nested.replaced(value, found, [None] * len(found))
         return [np.asarray(leaf) for leaf in found.values()]
 
     def nested(self, results: Sequence[Any]) -> Any:
         """The framework's tensors, in the containers that the function returned."""
-        return paths.replaced(self._form, self._result_places, results)
+        return nested.replaced(self._form, self._result_places, results)
 
     def forward_in_graph(self, wanted: Sequence[bool], *arrays: Any) -> list[NDArray[Any]]:
         """A graph carries only tensors, so this returns a ticket for the backward pass first."""

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
-from s2sad import paths
+from s2sad import nested
 from s2sad.api import value_and_grad
 from s2sad.optim import checkpoints, kernels
 from s2sad.optim.kernels import Vector
@@ -25,7 +25,7 @@ class Options(TypedDict, total=False):
 class _Trained:
     """One array that is trained."""
 
-    path: paths.Path
+    path: nested.Path
     array: Vector
     averages: Vector  # a flat row for each running average of the method
     pending: Vector  # the flat sum of the gradients since the last update, if they accumulate
@@ -37,7 +37,7 @@ def require_range(name: str, value: float, below: float = math.inf) -> float:
     return value
 
 
-def _name(path: paths.Path) -> str:
+def _name(path: nested.Path) -> str:
     return ".".join(map(str, path))
 
 
@@ -76,17 +76,19 @@ class Optimizer:
         self.learning_rate = require_range("learning_rate", learning_rate)
         self.clip_norm, self._accumulate = clip_norm, accumulate
         self._arrays = {
-            path: np.array(leaf, order="C") for path, leaf in paths.leaves(params) if _is_real(leaf)
+            path: np.array(leaf, order="C")
+            for path, leaf in nested.leaves(params)
+            if _is_real(leaf)
         }
-        self._params = paths.replaced(params, self._arrays, self._arrays.values())
+        self._params = nested.replaced(params, self._arrays, self._arrays.values())
         places = self._unfrozen(frozen)
         self._trained = [self._prepared(path) for path in places]
-        others = paths.replaced(self._params, places, [None] * len(places))
+        others = nested.replaced(self._params, places, [None] * len(places))
         self._split = [one.array for one in self._trained], places, others
         self._gradients = 0  # how many it has taken
         self._derivative = value_and_grad(_objective)
 
-    def _unfrozen(self, frozen: str | Iterable[str]) -> list[paths.Path]:
+    def _unfrozen(self, frozen: str | Iterable[str]) -> list[nested.Path]:
         names = {_name(path): path for path in self._arrays}
         if len(names) < len(self._arrays):
             raise ValueError("two parameters have the same dotted name; rename a key")
@@ -99,7 +101,7 @@ class Optimizer:
             raise ValueError("there is nothing to train: no parameter is real and not frozen")
         return unfrozen
 
-    def _prepared(self, path: paths.Path) -> _Trained:
+    def _prepared(self, path: nested.Path) -> _Trained:
         array = self._arrays[path]
         if array.dtype not in (np.float32, np.float64):
             raise TypeError(f"parameter {_name(path)!r} is {array.dtype}, not float32 or float64")
@@ -130,7 +132,7 @@ class Optimizer:
     @staticmethod
     def _part(gradient: Any, one: _Trained) -> Vector:
         try:
-            part = paths.member_at(gradient, one.path)
+            part = nested.member_at(gradient, one.path)
         except (LookupError, AttributeError, TypeError):
             part = None
         if part is None or np.shape(part) != one.array.shape:
@@ -201,11 +203,11 @@ class Optimizer:
 
 def _objective(
     trained: list[Vector],
-    places: list[paths.Path],
+    places: list[nested.Path],
     others: Any,
     loss: Callable[..., Any],
     args: tuple[Any, ...],
     keywords: dict[str, Any],
 ) -> Any:
     """The loss as a function of the trained arrays alone, so that no other gets a gradient."""
-    return loss(paths.replaced(others, places, trained), *args, **keywords)
+    return loss(nested.replaced(others, places, trained), *args, **keywords)
