@@ -10,6 +10,7 @@ from typing import Any
 from s2sad.frontend import containers, huge, iteration, objects, operators, outside
 from s2sad.frontend.branches import branch, choose
 from s2sad.frontend.frames import Frame
+from s2sad.frontend.generators import generated
 from s2sad.frontend.memory import Slot
 from s2sad.frontend.operators import operate, truth
 from s2sad.frontend.source import FunctionNode
@@ -317,7 +318,7 @@ class Expressions(Frame):
         return result
 
     def _generatorexp(self, node: ast.GeneratorExp) -> Value:
-        return iteration.generated(self.t, lambda: self._listcomp(node), self.t.memory.now + 1)
+        return generated(self.t, lambda: self._listcomp(node), self.t.memory.now + 1)
 
     def _setcomp(self, node: ast.SetComp) -> Value:
         return self.t.call(frozenset, self._listcomp(node))

@@ -32,9 +32,6 @@ from s2sad.frontend.values import (
     number,
     python_type,
 )
-from s2sad.ir.builder import Scope
-from s2sad.ir.effects import block_effects
-from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import Index, is_constant
 
 ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
@@ -72,7 +69,7 @@ def sequence(t: Trace, value: Value) -> Sequence:
                 t.refuse("this iterator is used a second time", "Make a list of it first.")
             t.memory.write(value.spent, True)
         for confirm in value.checks:
-            confirm(False)
+            confirm()
         taken = 0 if value.taken is None else index_of(t, t.memory.read(value.taken))
         return replace(value, start=value.start + taken, spent=None, taken=None)
     if isinstance(value, range):
@@ -205,6 +202,7 @@ def listed(t: Trace, value: Value) -> list[Value]:
     start, stop = t.static((number(items.start), number(items.stop)), "the number of items")
     if stop - start > MOST_UNROLLED:
         t.refuse("there are too many items to handle one by one", "Use an array operation.")
+    finish(items)
     return [items.item(i) for i in range(start, stop)]
 
 
@@ -214,6 +212,7 @@ def unpacked(t: Trace, value: Value, count: int) -> list[Value]:
     items = sequence(t, value)
     problem = ValueError(f"wrong number of values to unpack (expected {count})")
     t.require(t.b.let("eq", length(t, items), count), problem)
+    finish(items)
     return [items.item(items.start + i) for i in range(count)]
 
 
@@ -235,38 +234,15 @@ def for_each(
         action(items.item(i))
 
     repeat(t, Repetition(site, items.start, items.stop, iteration, halts), unroll=is_short(items))
+    finish(items, used_up=not halts)
 
 
-def generated(t: Trace, produce: Callable[[], List], born: int) -> Sequence:
-    """The iterator of a generator, which runs to its end. It owns slots from `born` on."""
-    mark, began, draws = len(t.b.scope.items), t.memory.now, t.draws
-    with t.memory.watching() as slots:
-        items = produce()
-    part = Scope()
-    part.items = t.b.scope.items[mark:]
-    effects, older = block_effects(part.finish()), [slot for slot in slots if slot.born < born]
-    seen = {slot: Fixed(slot.value) for slot in older if slot.is_variable or slot.holds_list}
-    versions = {buffer: t.versions.get(buffer) for buffer in effects.reads}
-    acts = any(buffer in t.versions for buffer in effects.writes - _in_heaps(t))
-    acts |= any(slot.since > began for slot in seen)
-    drawn = t.draws if t.draws != draws else None
-
-    def confirm(after_loop: bool) -> None:
-        changed = any(Fixed(slot.value) != value for slot, value in seen.items())
-        changed |= any(t.versions.get(buffer) != version for buffer, version in versions.items())
-        if changed or drawn not in (None, t.draws) or (acts and after_loop):
-            t.refuse(
-                "generators run ahead here, and this one shares changing state with other code",
-                "Move the generator's code into the loop that uses it.",
-            )
-
-    return iterator(t, replace(sequence(t, items), checks=(confirm,)))
-
-
-def _in_heaps(t: Trace) -> set[Buffer]:
-    return {
-        b for heap in t.innermost.heaps.values() for b in (heap.items, heap.starts, heap.lengths)
-    }
+def finish(items: Sequence, used_up: bool = True) -> None:
+    """Tells the generators behind `items` that the program has stopped taking from them."""
+    for confirm in items.checks:
+        confirm()
+    for end in items.endings:
+        end(used_up)
 
 
 def iterator(t: Trace, items: Sequence) -> Sequence:

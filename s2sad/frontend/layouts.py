@@ -285,6 +285,7 @@ def join(
                 t.keep_exact(huge.sites)
             return Rounded(huge.sites | getattr(other, "sites", frozenset()))
     if isinstance(a, Number) and isinstance(b, Number):
+        t.widenings += (a.dtype.kind == "f") != (b.dtype.kind == "f")
         kinds = [n.dtype.type(0).item() if n.weak else n.dtype for n in (a, b)]
         return Number(np.result_type(*kinds), a.weak and b.weak)
     for real, pair in ((a, b), (b, a)):

@@ -22,6 +22,8 @@ class Slot:
     holds_list: bool = False
     storage: Any = None  # a heaps.Handle, if buffers hold the state instead
     is_variable: bool = False  # read only in ways that allow for two types
+    reads: int = 0
+    last_write: int = 0  # on any path, even one that was undone
 
 
 class Deferred:
@@ -73,6 +75,7 @@ class Memory:
     def read(self, slot: Slot) -> Value:
         if slot.storage:
             return slot.storage.load()
+        slot.reads += 1
         for seen in self._watchers:
             seen.add(slot)
         for trial in reversed(self._trials):
@@ -98,6 +101,7 @@ class Memory:
             seen.add(slot)
         if self._trials:
             self._log.append((slot, slot.value, slot.since))
+        slot.last_write = self._clock
         slot.value, slot.since = value, self._clock if since is None else since
 
     @contextmanager

@@ -196,5 +196,6 @@ def select(t: Trace, condition: Operand, yes: Value, no: Value) -> Value:
     if is_constant(condition):
         return yes if condition else no
     dtype = result_type(yes, no)
+    t.widenings += (number_dtype(yes).kind == "f") != (number_dtype(no).kind == "f")
     chosen = t.b.let("select", condition, operand_of(t, yes, dtype), operand_of(t, no, dtype))
     return number(chosen, is_weak(yes) and is_weak(no))

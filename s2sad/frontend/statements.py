@@ -13,6 +13,7 @@ import numpy as np
 from s2sad.frontend import containers, iteration, objects, operators, patterns
 from s2sad.frontend.branches import branch, choose, unless_set
 from s2sad.frontend.expressions import OPERATORS, Expressions
+from s2sad.frontend.generators import generated
 from s2sad.frontend.loops import Repetition, repeat
 from s2sad.frontend.memory import Slot, force
 from s2sad.frontend.operators import truth
@@ -54,7 +55,7 @@ class Statements(Expressions):
             self.locate(node.body)
             return self.evaluate(node.body)
         if self.source.is_generator:
-            return iteration.generated(t, lambda: self._generate(node), self.born)
+            return generated(t, lambda: self._generate(node), self.born)
         self.execute(node.body)
         result = t.memory.read(self.result)
         if isinstance(result, Perhaps) and result.value is not None:
@@ -367,8 +368,8 @@ class Statements(Expressions):
         # In the library, a short loop usually runs over axes or arguments.
         unroll = items.static or (self.source.is_library and iteration.is_short(items))
         self._loop(node, Repetition(self.t.site(node), items.start, items.stop, step), unroll)
-        for confirm in items.checks:
-            confirm(not self.source.is_library)
+        leaves = any(isinstance(part, (ast.Break, ast.Return)) for part in own_nodes(node))
+        iteration.finish(items, used_up=not leaves)
 
     def _while(self, node: ast.While) -> None:
         t = self.t

@@ -57,6 +57,7 @@ class Region:
     heaps: dict[Hashable, Any] = field(default_factory=dict)
     epilogue: dict[Hashable, Callable[[], None]] = field(default_factory=dict)
     afterwards: dict[Slot, Value] = field(default_factory=dict)  # assignments that outlast it
+    unfinished: dict[Site, Slot] = field(default_factory=dict)  # counts generators with effects
 
 
 class Trace:
@@ -81,6 +82,8 @@ class Trace:
         self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
         self.named: set[Var | Buffer] = set()  # after a variable of the user
         self.draws = 0  # calls that advance a random generator
+        self.effectful_callbacks = 0
+        self.widenings = 0  # places where an integer on one path met a float on another
         self.unrolled = 0
         self.peeling = 0  # loops whose first iterations are being written out
         self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had

@@ -132,7 +132,9 @@ class Sequence(Symbolic):
     spent: Slot | None = None  # present for iterators, which can be used once
     taken: Slot | None = None  # how many items `next` has taken from an iterator
     # Each refuses if the program could tell that a generator has run ahead.
-    checks: tuple[Callable[[bool], None], ...] = ()
+    checks: tuple[Callable[[], None], ...] = ()
+    # Each is told whether a generator with effects was used up, as it has to be.
+    endings: tuple[Callable[[Operand], None], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import arrays, views
+from s2sad.frontend import arrays, callbacks, iteration, views
+from s2sad.frontend.layouts import Grid
 from s2sad.frontend.scalars import operand_of, result_type
 from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Array, Native, Value, is_static, number
+from s2sad.frontend.values import Array, Native, Sequence, Value, is_static, number
 from s2sad.ir.operands import F32, F64
 
 
@@ -62,6 +64,21 @@ def static(t: Trace, value: Value, what: str) -> Any:
 def is_known(t: Trace, value: Value) -> bool:
     """Whether the value is a constant already, such as a short extent."""
     return is_static(value)
+
+
+@compile_time
+def by_python(t: Trace, function: Value, like: Array, *args: Value) -> Value:
+    """Calls back into Python for an array such as `like`. No derivative may pass through."""
+    call = callbacks.parcel_of_call(t, function, args, {})
+    return callbacks.call_back(t, function.__name__, call, Grid(like.dtype, like.shape, True))
+
+
+@compile_time
+def partly(t: Trace, iterable: Value) -> Value:
+    """The same items, for a definition that takes them all where Python might not."""
+    if not isinstance(iterable, Sequence):
+        return iterable
+    return replace(iteration.sequence(t, iterable), endings=())
 
 
 @compile_time

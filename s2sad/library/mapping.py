@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from s2sad.frontend import registry
+from s2sad.frontend.callbacks import Untransferable, call_back, parcel_of_call
 from s2sad.frontend.host import Recipe
 from s2sad.frontend.inputs import lift, part
 from s2sad.frontend.registry import implements
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
 from s2sad.library.axes import axis_index
-from s2sad.library.basis import refuse, static
+from s2sad.library.basis import compile_time, refuse, static
 from s2sad.library.joining import each
 
 
@@ -68,6 +70,35 @@ def _fill(function: Any, results: Any, inputs: Any, at: tuple[Any, ...]) -> None
             results[k][at] = values[k]
 
 
+def _as_tuple(result: Any) -> Any:
+    return result if isinstance(result, tuple) else (result,)
+
+
+def _confirm_floats(first_call: Any, dtypes: Any, refusal: Exception) -> None:
+    for value, dtype in zip(_as_tuple(first_call()), dtypes, strict=True):
+        if dtype.kind == "f" and np.result_type(value).kind != "f":
+            raise refusal
+
+
+@compile_time
+def _result_types(t: Trace, first_call: Value) -> Value:
+    """Where paths give an integer or a float, only Python can tell which the first item gets."""
+    widenings = t.widenings
+    dtypes = t.call(each, np.result_type, _as_tuple(t.call(first_call)))
+    if t.widenings != widenings:
+        refusal = t.refusal(
+            "np.vectorize truncates every result if the function gives an integer for the first "
+            "element, and this one can give integers as well as floats",
+            "Pass otypes=[float], or return floats on every path.",
+        )
+        try:
+            call = parcel_of_call(t, _confirm_floats, (first_call, dtypes, refusal), {})
+        except Untransferable:
+            raise refusal from None
+        call_back(t, "vectorize", call)
+    return dtypes
+
+
 @implements(np.vectorize)
 def _vectorize(
     pyfunc: Any, otypes: Any = None, *, excluded: Any = None, signature: Any = None
@@ -81,19 +112,18 @@ def _vectorize(
         names = tuple([name for name in given if name not in skipped])
         inputs = np.broadcast_arrays(*each(lambda name: given[name], names))
 
-        def call(*items: Any) -> Any:
+        def applied(*items: Any) -> Any:
             now = given | dict(zip(names, items))  # noqa: B905
             positional = each(lambda k: now[k], range(len(args)))
-            result = pyfunc(*positional, **{name: now[name] for name in keywords})
-            return result if isinstance(result, tuple) else (result,)
+            return functools.partial(pyfunc, *positional, **{name: now[name] for name in keywords})
 
         dtypes = otypes
         if otypes is None:
             if inputs[0].size == 0:
                 raise ValueError("cannot call `vectorize` on size 0 inputs unless `otypes` is set")
-            dtypes = each(np.result_type, call(*each(lambda a: a[(0,) * a.ndim], inputs)))
+            dtypes = _result_types(applied(*each(lambda a: a[(0,) * a.ndim], inputs)))
         results = each(lambda dtype: np.empty(inputs[0].shape, dtype), dtypes)
-        _fill(call, results, inputs, ())
+        _fill(lambda *items: _as_tuple(applied(*items)()), results, inputs, ())
         return results if len(results) > 1 else results[0]
 
     return vectorized

@@ -36,8 +36,8 @@ from s2sad.frontend.values import (
     number_dtype,
     python_type,
 )
-from s2sad.ir.operands import F64, INT, Index
-from s2sad.library.basis import compile_time
+from s2sad.ir.operands import F64, INT, Index, Operand
+from s2sad.library.basis import compile_time, partly
 
 _NOTHING: Any = object()
 
@@ -81,6 +81,7 @@ def _slice(t: Trace, *parts: Value) -> slice:
 def _zip(t: Trace, *iterables: Value, strict: Value = False) -> Sequence:
     parts = [iteration.sequence(t, iterable) for iterable in iterables]
     count, *others = [iteration.length(t, part) for part in parts] or [0]
+    first = count
     for other in others:
         if strict:
             t.require(t.b.let("eq", count, other), ValueError("zip() arguments differ in length"))
@@ -89,9 +90,17 @@ def _zip(t: Trace, *iterables: Value, strict: Value = False) -> Sequence:
     def item(i: Index) -> Value:
         return tuple(part.item(part.start + i) for part in parts)
 
+    def ending(used_up: Operand) -> None:
+        """Unless it is strict, `zip` only finds the end of the first of its shortest parts."""
+        reached = t.b.let("and", used_up, t.b.let("eq", first, count))
+        for part in parts if strict else parts[:1]:
+            for end in part.endings:
+                end(reached)
+
     checks = tuple(check for part in parts for check in part.checks)
+    endings = (ending,) if any(part.endings for part in parts) else ()
     static = any(part.static for part in parts)
-    return iteration.iterator(t, Sequence(0, count, item, static, checks=checks))
+    return iteration.iterator(t, Sequence(0, count, item, static, checks=checks, endings=endings))
 
 
 @intrinsic(enumerate)
@@ -133,7 +142,7 @@ def _sum(iterable: Any, /, start: Any = 0) -> Any:
 @implements(any)
 def _any(iterable: Any) -> bool:
     found = False
-    for item in iterable:
+    for item in partly(iterable):
         found |= bool(item)
     return found
 

@@ -19,7 +19,7 @@ from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Partial, Sequence, Value, number
 from s2sad.ir.operands import Index
-from s2sad.library.basis import compile_time, is_known, refuse, static
+from s2sad.library.basis import compile_time, is_known, partly, refuse, static
 
 _NOTHING: Any = object()
 
@@ -38,7 +38,7 @@ def _next(t: Trace, items: Value, *default: Value) -> Value:
     if t.memory.read(items.spent) is not False:
         t.refuse("this iterator is used after a loop over it", "Make a list of it first.")
     for confirm in items.checks:
-        confirm(False)
+        confirm()
     taken = items.taken
     position = items.start + index_of(t, t.memory.read(taken))
 
@@ -167,7 +167,7 @@ def _repeat(t: Trace, object: Value, times: Value = ENDLESS) -> Value:
 
 @intrinsic(itertools.cycle)
 def _cycle(t: Trace, iterable: Value) -> Value:
-    items = t.call(list, iterable)
+    items = t.call(list, t.call(partly, iterable))
     count = index_of(t, t.call(len, items))
 
     def item(i: Index) -> Value:
@@ -240,7 +240,7 @@ def _permutations(iterable: Any, r: Any = None) -> Any:
 
 @implements(itertools.pairwise)
 def _pairwise(iterable: Any) -> Any:
-    items = list(iterable)
+    items = list(partly(iterable))
     return zip(items, items[1:])  # noqa: B905
 
 
@@ -250,7 +250,7 @@ def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Any:
     totals = items[:1]
     for item in items[1:]:
         totals.append((func or operator.add)(totals[-1], item))
-    return iter(totals)
+    yield from totals
 
 
 @implements(itertools.starmap)
@@ -287,7 +287,7 @@ def _dropwhile(predicate: Any, iterable: Any) -> Any:
 
 @implements(itertools.zip_longest)
 def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
-    pools = [list(iterable) for iterable in iterables]
+    pools = [list(partly(iterable)) for iterable in iterables]
     count = max(len(pool) for pool in pools)
     return (tuple(p[i] if i < len(p) else fillvalue for p in pools) for i in range(count))
 

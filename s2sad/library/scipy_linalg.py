@@ -13,6 +13,7 @@ from s2sad.library import linalg
 from s2sad.library import linalg_factors as factors
 from s2sad.library import linalg_functions as functions
 from s2sad.library.basis import (
+    by_python,
     compile_time,
     floating,
     is_known,
@@ -35,6 +36,7 @@ from s2sad.library.linalg_basis import (
 )
 from s2sad.library.linalg_complex import eigvals, through_real_matrix
 from s2sad.library.linalg_norms import norm
+from s2sad.rules.constants import stop_gradient
 
 _NOT_FINITE = "array must not contain infs or NaNs"
 _TRANSPOSES = {0: False, 1: True, 2: True, "N": False, "T": True, "C": True}
@@ -279,6 +281,10 @@ def _sqrtm(A: Any) -> Any:
     return root
 
 
+def _subset_vectors(a: Any, b: Any, lower: bool, first: int, last: int) -> Any:
+    return scipy.linalg.eigh(a, b, lower=lower, subset_by_index=(first, last))[1]
+
+
 @implements(scipy.linalg.eigh)
 def _eigh(
     a: Any,
@@ -291,7 +297,6 @@ def _eigh(
     check_finite: Any = True,
     subset_by_index: Any = None,
 ) -> Any:
-    """With a subset, SciPy changes algorithm, and may give a vector the other sign."""
     a, lower = _square(a, check_finite), bool(static(lower, "`lower`"))
     if b is None:
         values, vectors = linalg.eigenpairs(a, lower, as_scipy=True)
@@ -306,6 +311,10 @@ def _eigh(
         if not 0 <= first <= last < a.shape[-1]:
             raise ValueError("Requested eigenvalue indices are not valid")
         values, vectors = values[..., first : last + 1], vectors[..., first : last + 1]
+        if not eigvals_only:  # for a subset SciPy changes algorithm, and with it the signs
+            fixed = stop_gradient(a), None if b is None else stop_gradient(np.asarray(b))
+            theirs = by_python(_subset_vectors, vectors, *fixed, lower, first, last)
+            vectors = np.where(np.sum(theirs * vectors, -2, keepdims=True) < 0, -vectors, vectors)
     return values if eigvals_only else (values, vectors)
 
 
@@ -320,7 +329,14 @@ def _eigvalsh(
     check_finite: Any = True,
     subset_by_index: Any = None,
 ) -> Any:
-    return _eigh(a, b, lower=lower, check_finite=check_finite, subset_by_index=subset_by_index)[0]
+    return _eigh(
+        a,
+        b,
+        lower=lower,
+        eigvals_only=True,
+        check_finite=check_finite,
+        subset_by_index=subset_by_index,
+    )
 
 
 @implements(scipy.linalg.svd)

@@ -28,6 +28,8 @@ def writes_to_flattened_columns(a):
         (lambda a: np.quantile(a, 0.5, method="hazen"), "'hazen' is not supported"),
         (lambda a: np.pad(a, 1, "reflect", reflect_type="odd"), "reflect_type"),
         (lambda a: np.r_["1", a, a], "no directives"),
+        (lambda a: np.vectorize(lambda x: x / 2 if x > 0 else 0)(a), "truncates"),
+        (lambda a: np.vectorize(max)(a / 2, 1), "truncates"),
     ],
 )
 def test_refused(function, reason):

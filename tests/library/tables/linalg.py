@@ -26,9 +26,10 @@ def spread(shape):
     return real(shape, -0.2, 0.2, then=separated)
 
 
-def signless_eigh(a, b):
+def partial_eigh(a, b):
     values, vectors = sl.eigh(a, b, lower=False, subset_by_index=(0, 1))
-    return values, vectors * vectors[0], sl.eigh(a, eigvals_only=True), sl.eigvalsh(a, b)
+    highest = sl.eigh(a, subset_by_index=(1, 2))[1]
+    return values, vectors, highest, sl.eigh(a, eigvals_only=True), sl.eigvalsh(a, b)
 
 
 def null_vector(a):
@@ -135,7 +136,7 @@ ROWS = [
     row(evolution, real("5 5", -1, 1), real("5 5", -1, 1)),
     row(complex_system, definite("5 5"), real("5 5", -1, 1)),
     row(sl.sqrtm, definite("n n")),
-    row(signless_eigh, spread("n n"), definite("n n")),
+    row(partial_eigh, spread("n n"), definite("n n")),
     row(sl.block_diag, real("n m"), real("k"), real("k n")),
     row(lambda c, r: (sl.toeplitz(c), sl.toeplitz(c, r)), real("n"), real("m")),
     row(lambda c, r: (sl.hankel(c), sl.hankel(c, r), sl.circulant(c)), real("n"), real("m")),

@@ -74,5 +74,6 @@ ROWS = [
     row(lambda a: np.apply_along_axis(np.cumsum, 1, a), T),
     row(lambda a, x: (ramp(a), ramp(a[0], slope=x), ramp(x)), M, X),
     row(lambda v: np.vectorize(lambda x, p: (x * p[0], p[1]), excluded=[1])(v, v), positive("n")),
+    row(lambda v: np.vectorize(lambda x: x if x > 0 else 0)(np.append(0.5, v)), V),
     row(lambda v: np.vectorize(max, otypes=[float])(v, 0), V),
 ]
