@@ -175,3 +175,16 @@ def test_a_flat_array_of_points_is_kept_by_columns_in_a_pair_loop():
         lj_cluster, workloads.lattice(np.random.default_rng(4), 10).ravel()
     )
     assert "x_T[0, j]" in derivative.source()
+
+
+def test_a_zero_fill_stays_where_later_iterations_add_to_earlier_elements():
+    def behind(x, weights):
+        total = 0.0
+        for i in range(len(x)):
+            total += np.sin(x[i]) * weights[i]
+            if i > 0:
+                total += x[i - 1] ** 2
+        return total
+
+    derivative = assert_gradient(behind, *np.random.default_rng(5).normal(size=(2, 12)))
+    assert "d_x = zeros" in derivative.source()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from itertools import takewhile
 
 from s2sad.ir.builder import Builder
 from s2sad.ir.dependence import Access, Accesses
@@ -86,12 +87,22 @@ def skip_zero_fills(program: Program) -> Program:
         if not fill or any(use.conditions != allocation.conditions for use in fill):
             continue
         rest = [use for use in uses if use not in fill]
-        if not any(accesses.may_precede(other, use) for other in rest for use in fill):
+        if not any(_may_come_first(accesses, other, use) for other in rest for use in fill):
             changes[alloc] = (replace(alloc, zeroed=False),)
             for use in fill:
                 if isinstance(use.statement, Store):
                     changes[use.statement] = (replace(use.statement, combine=None),)
     return program.with_body(expand(program.body, changes.get)) if changes else program
+
+
+def _may_come_first(accesses: Accesses, other: Access, use: Access) -> bool:
+    """Also where only the order of an independent loop, which nothing promises, says otherwise."""
+    shared = takewhile(lambda pair: pair[0] is pair[1], zip(other.loops, use.loops, strict=False))
+    levels = [k for k, (loop, _) in enumerate(shared) if isinstance(loop, For) and loop.independent]
+    unordered = any(
+        accesses.carried(use, other, k) for k in levels if k >= accesses.depth(use.buffer)
+    )
+    return unordered or accesses.may_precede(other, use)
 
 
 def _fill(buffer: Buffer, uses: list[Access], depth: int) -> list[Access]:
