@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 import numpy as np
-from scipy import constants, integrate, interpolate, linalg, optimize, signal, sparse, special, stats
+from scipy import (
+    constants,
+    integrate,
+    interpolate,
+    linalg,
+    optimize,
+    signal,
+    sparse,
+    special,
+    stats,
+)
 from scipy.sparse.linalg import spsolve
 from scipy.spatial.distance import pdist, squareform
 
@@ -91,7 +101,7 @@ def cox_partial(beta, X, time, event):
 def ordered_probit(params, X, y):
     """Ordered probit (econometrics)."""
     k = X.shape[1]
-    cuts = np.r_[-np.inf, np.cumsum(np.append(params[k], np.exp(params[k + 1:]))), np.inf]
+    cuts = np.r_[-np.inf, np.cumsum(np.append(params[k], np.exp(params[k + 1 :]))), np.inf]
     xb = X.dot(params[:k])
     prob = stats.norm.cdf(cuts[y + 1] - xb) - stats.norm.cdf(cuts[y] - xb)
     return -np.mean(np.log(prob))
@@ -109,8 +119,12 @@ def pumping_test(logT, logS, wells, points, t, observed):
     T, S = 10**logT, 10**logS
     residuals = []
     for (x, y), obs in zip(points, observed):
-        s = sum(w["Q"] / (4 * np.pi * T) * special.exp1(math.dist((x, y), w["xy"]) ** 2 * S / (4 * T * t))
-                for w in wells)
+        s = sum(
+            w["Q"]
+            / (4 * np.pi * T)
+            * special.exp1(math.dist((x, y), w["xy"]) ** 2 * S / (4 * T * t))
+            for w in wells
+        )
         residuals.extend(s - obs)
     return np.sqrt(np.mean(np.square(residuals)))
 
@@ -151,7 +165,9 @@ def coating_reflectance(thickness, indices, wavelengths, n_sub=1.52):
         M = np.identity(2, dtype=complex)
         for n, d in zip(indices, thickness):
             delta = 2 * np.pi * n * d / lam
-            M = M @ np.array([[np.cos(delta), 1j * np.sin(delta) / n], [1j * n * np.sin(delta), np.cos(delta)]])
+            M = M @ np.array(
+                [[np.cos(delta), 1j * np.sin(delta) / n], [1j * n * np.sin(delta), np.cos(delta)]]
+            )
         B, C = M @ [1, n_sub]
         R.append(abs((B - C) / (B + C)) ** 2)
     return np.mean(R)
@@ -160,9 +176,14 @@ def coating_reflectance(thickness, indices, wavelengths, n_sub=1.52):
 def phase_retrieval(coeffs, psf):
     """Low-order aberrations from a point spread function (optics)."""
     n = psf.shape[0]
-    y, x = np.mgrid[-2:2:n * 1j, -2:2:n * 1j]
+    y, x = np.mgrid[-2 : 2 : n * 1j, -2 : 2 : n * 1j]
     rho, phi = np.hypot(x, y), np.arctan2(y, x)
-    modes = [2 * rho**2 - 1, rho**2 * np.cos(2 * phi), rho**2 * np.sin(2 * phi), (3 * rho**3 - 2 * rho) * np.cos(phi)]
+    modes = [
+        2 * rho**2 - 1,
+        rho**2 * np.cos(2 * phi),
+        rho**2 * np.sin(2 * phi),
+        (3 * rho**3 - 2 * rho) * np.cos(phi),
+    ]
     pupil = (rho <= 1) * np.exp(1j * np.tensordot(coeffs, modes, axes=1))
     image = np.abs(np.fft.fftshift(np.fft.fft2(pupil))) ** 2
     image /= image.sum()
@@ -227,7 +248,7 @@ def renewal_epidemic(log_R, shape, scale, cases, seed=5.0):
     inc = np.zeros(len(cases))
     inc[0] = seed
     for t in range(1, len(cases)):
-        past = inc[max(0, t - len(w)):t][::-1]
+        past = inc[max(0, t - len(w)) : t][::-1]
         inc[t] = R[t] * np.dot(past, w[: len(past)])
     expected = np.convolve(inc, [0.2, 0.5, 0.3])[: len(cases)]
     return -stats.nbinom.logpmf(cases, 10, 10 / (10 + expected)).sum()
@@ -266,8 +287,12 @@ class Neuron:
         for name, (a, b) in self.rates(self.V).items():
             self.gates[name] += dt * (a * (1 - self.gates[name]) - b * self.gates[name])
         m, h, n = (self.gates[g] for g in "mhn")
-        self.V += dt * (I - self.g_Na * m**3 * h * (self.V - self.E_Na) - self.g_K * n**4 * (self.V - self.E_K)
-                        - self.g_L * (self.V - self.E_L))
+        self.V += dt * (
+            I
+            - self.g_Na * m**3 * h * (self.V - self.E_Na)
+            - self.g_K * n**4 * (self.V - self.E_K)
+            - self.g_L * (self.V - self.E_L)
+        )
         return self.V
 
 
@@ -283,7 +308,7 @@ def wiener_density(t, v, a, w, eps=1e-12):
     u = t / a**2
     total, k = 0.0, 1
     while True:
-        size = k * math.exp(-(k * math.pi) ** 2 * u / 2)
+        size = k * math.exp(-((k * math.pi) ** 2) * u / 2)
         total += size * math.sin(k * math.pi * w)
         if size < eps:
             break
@@ -377,6 +402,7 @@ def kriging_loo(theta, coords, z):
 
 def football_ratings(attack, defence, home, rho, matches):
     """Dixon-Coles model of match scores (sports statistics)."""
+
     def tau(x, y, lam, mu):
         if (x, y) == (0, 0):
             return 1 - lam * mu * rho
@@ -390,7 +416,11 @@ def football_ratings(attack, defence, home, rho, matches):
     for h, a, x, y in matches:
         lam = math.exp(attack[h] - defence[a] + home)
         mu = math.exp(attack[a] - defence[h])
-        ll += math.log(tau(x, y, lam, mu) * lam**x * mu**y / (math.factorial(x) * math.factorial(y))) - lam - mu
+        ll += (
+            math.log(tau(x, y, lam, mu) * lam**x * mu**y / (math.factorial(x) * math.factorial(y)))
+            - lam
+            - mu
+        )
     return -ll + sum(attack.values()) ** 2
 
 
@@ -404,7 +434,9 @@ def wind_farm(xy, rose, D=1.0, k=0.05, ct=0.8):
         deficit = np.zeros_like(dx)
         i, j = np.where(dx > 0)
         width = k * dx[i, j] + D / np.sqrt(8)
-        deficit[i, j] = (1 - np.sqrt(1 - ct / (8 * width**2 / D**2))) * np.exp(-0.5 * (dy[i, j] / width) ** 2)
+        deficit[i, j] = (1 - np.sqrt(1 - ct / (8 * width**2 / D**2))) * np.exp(
+            -0.5 * (dy[i, j] / width) ** 2
+        )
         power += weight * np.sum((speed * (1 - deficit.sum(1))) ** 3)
     return -power / 1e3
 
@@ -443,6 +475,7 @@ def glacier_volume(A, ela, bed, dx=500.0, years=12):
 
 def predator_prey(theta, t, counts):
     """Lotka-Volterra fit through odeint (ecology)."""
+
     def rhs(z, t, a, b, c, d):
         hare, lynx = z
         return [a * hare - b * hare * lynx, -c * lynx + d * hare * lynx]
@@ -469,7 +502,9 @@ def reaction_network(log_k, initial, times, measured):
                 dc[index[s]] += n * r
         return dc
 
-    sol = integrate.solve_ivp(rates, (0, times[-1]), [initial[s] for s in species], t_eval=times, rtol=1e-11, atol=1e-12)
+    sol = integrate.solve_ivp(
+        rates, (0, times[-1]), [initial[s] for s in species], t_eval=times, rtol=1e-11, atol=1e-12
+    )
     if not sol.success:
         return 1e6
     return np.sum((sol.y[index["D"]] - measured) ** 2)
@@ -490,8 +525,11 @@ def titration(pKa, c_acid, volumes, pH_obs, v0=25.0, c_base=1.0):
 
 def debye_heat_capacity(theta_D, gamma, T, C_obs):
     """Debye and electronic heat capacity by quadrature (solid-state physics)."""
+
     def lattice(temp):
-        value, _ = integrate.quad(lambda x: x**4 * np.exp(x) / (np.exp(x) - 1) ** 2, 0, theta_D / temp)
+        value, _ = integrate.quad(
+            lambda x: x**4 * np.exp(x) / (np.exp(x) - 1) ** 2, 0, theta_D / temp
+        )
         return 9 * constants.R * (temp / theta_D) ** 3 * value
 
     return np.sum((np.vectorize(lattice)(T) + gamma * T - C_obs) ** 2)
@@ -574,6 +612,7 @@ def rotation_curve(v_knots, inclination, r_knots, radii, v_los):
 
 def route_choice(tolls, links, routes, demand, theta=0.4, iterations=8):
     """Total travel time at a logit traffic assignment (transport planning)."""
+
     def times(flow):
         return {e: t0 * (1 + 0.15 * (flow[e] / cap) ** 4) for e, (t0, cap) in links.items()}
 
@@ -582,7 +621,9 @@ def route_choice(tolls, links, routes, demand, theta=0.4, iterations=8):
         t = times(flow)
         target = defaultdict(float)
         for od, paths in routes.items():
-            cost = np.array([sum(t[e] + tolls.get(e, 0) for e in zip(path, path[1:])) for path in paths])
+            cost = np.array(
+                [sum(t[e] + tolls.get(e, 0) for e in zip(path, path[1:])) for path in paths]
+            )
             for path, share in zip(paths, special.softmax(-theta * cost)):
                 for e in zip(path[:-1], path[1:]):
                     target[e] += demand[od] * share
@@ -626,71 +667,232 @@ def cases():
     mags = {b: (m + normal(0, 0.05), 0.1) for b, m in zip("BVI", (9.4, 9.2, 9.3))}
     add(stellar_photometry, 5800.0, -17.0, 0.1, bands, mags, wrt=(0, 1, 2))
     shift = np.linspace(-4, 4, 30)
-    add(voigt_peaks, np.array([3, -1, 0.4, 0.3, 2, 1.5, 0.5, 0.2, 0.01, 0.05, 0.3]), shift, uniform(0, 2, 30))
+    add(
+        voigt_peaks,
+        np.array([3, -1, 0.4, 0.3, 2, 1.5, 0.5, 0.2, 0.01, 0.05, 0.3]),
+        shift,
+        uniform(0, 2, 30),
+    )
     add(makeham_annuity, 2.0, 2.7, 1.04 + uniform(0, 0.01), 0.04, wrt=(0, 1, 2, 3))
-    add(lee_carter, np.linspace(-6, -3, 5), uniform(0.5, 1, 5), np.linspace(2, -2, 6), rng.poisson(3, (5, 6)),
-        uniform(200, 400, (5, 6)), wrt=(0, 1, 2))
+    add(
+        lee_carter,
+        np.linspace(-6, -3, 5),
+        uniform(0.5, 1, 5),
+        np.linspace(2, -2, 6),
+        rng.poisson(3, (5, 6)),
+        uniform(200, 400, (5, 6)),
+        wrt=(0, 1, 2),
+    )
     add(leslie_growth, uniform(0.2, 1.5, 4), uniform(0.4, 0.9, 3), wrt=(0, 1))
-    add(randles_impedance, np.array([1.0, 5.0, 0.02, 0.85, 2.0]), np.logspace(-1, 3, 12),
-        uniform(1, 7, 12) - 1j * uniform(0, 2, 12))
+    add(
+        randles_impedance,
+        np.array([1.0, 5.0, 0.02, 0.85, 2.0]),
+        np.logspace(-1, 3, 12),
+        uniform(1, 7, 12) - 1j * uniform(0, 2, 12),
+    )
     X = normal(size=(20, 3))
     add(cox_partial, normal(0, 0.5, 3), X, rng.exponential(5, 20), rng.integers(0, 2, 20))
     add(ordered_probit, np.array([0.4, -0.3, 0.2, -0.8, -0.2, 0.1]), X, rng.integers(0, 4, 20))
     add(flood_gev, np.array([10.0, 0.4, 0.8, -0.12]), rng.gumbel(10, 2, 25), np.arange(1990, 2015))
     wells = [{"xy": (0.0, 0.0), "Q": 500.0}, {"xy": (120.0, 40.0), "Q": 300.0}]
-    add(pumping_test, 2.2, -3.1, wells, [(30.0, 10.0), (80.0, -25.0)], np.geomspace(0.01, 2, 7), uniform(0.2, 2, (2, 7)),
-        wrt=(0, 1))
-    add(nrtl_bubble, uniform(-0.3, 1.2, 6), rng.dirichlet([2, 2, 2], 6), np.array([55.0, 30.0, 12.0]), uniform(25, 50, 6))
+    add(
+        pumping_test,
+        2.2,
+        -3.1,
+        wells,
+        [(30.0, 10.0), (80.0, -25.0)],
+        np.geomspace(0.01, 2, 7),
+        uniform(0.2, 2, (2, 7)),
+        wrt=(0, 1),
+    )
+    add(
+        nrtl_bubble,
+        uniform(-0.3, 1.2, 6),
+        rng.dirichlet([2, 2, 2], 6),
+        np.array([55.0, 30.0, 12.0]),
+        uniform(25, 50, 6),
+    )
 
     z = np.sort(uniform(0.05, 1.2, 12))
-    add(supernova_chi2, np.array([70.0, 0.3, -0.9]), z, 43.2 + 5 * np.log10(z * (1 + z / 2)) + normal(0, 0.1, 12),
-        0.02 * np.eye(12) + 0.003)
+    add(
+        supernova_chi2,
+        np.array([70.0, 0.3, -0.9]),
+        z,
+        43.2 + 5 * np.log10(z * (1 + z / 2)) + normal(0, 0.1, 12),
+        0.02 * np.eye(12) + 0.003,
+    )
     add(coating_reflectance, uniform(60, 130, 4), [1.38, 2.1, 1.46, 2.3], np.linspace(420, 680, 6))
     add(phase_retrieval, normal(0, 0.5, 4), rng.dirichlet(np.ones(144)).reshape(12, 12))
-    add(magnetotelluric, np.array([2.0, 1.1, 2.6, 1.7]), [300.0, 800.0, 2500.0], np.logspace(-2, 2, 6), uniform(20, 120, 6),
-        uniform(30, 60, 6))
+    add(
+        magnetotelluric,
+        np.array([2.0, 1.1, 2.6, 1.7]),
+        [300.0, 800.0, 2500.0],
+        np.logspace(-2, 2, 6),
+        uniform(20, 120, 6),
+        uniform(30, 60, 6),
+    )
     nodes = np.array([[0, 0], [0, 1], [1, 0], [1, 1], [2, 0.0]]) + normal(0, 0.03, (5, 2))
-    add(truss_compliance, uniform(0.5, 2, 7), nodes, [(0, 2), (1, 3), (1, 2), (0, 3), (2, 3), (2, 4), (3, 4)],
-        {9: -10.0, 6: 2.0}, [0, 1, 2, 3], wrt=(0, 1))
-    add(modal_updating, uniform(80, 120, 4), uniform(1, 2, 4), [0.5, 1.3], [np.array([0.3, 0.6, 0.9, 1]), np.array([1, 1, 0, -1.0])])
+    add(
+        truss_compliance,
+        uniform(0.5, 2, 7),
+        nodes,
+        [(0, 2), (1, 3), (1, 2), (0, 3), (2, 3), (2, 4), (3, 4)],
+        {9: -10.0, 6: 2.0},
+        [0, 1, 2, 3],
+        wrt=(0, 1),
+    )
+    add(
+        modal_updating,
+        uniform(80, 120, 4),
+        uniform(1, 2, 4),
+        [0.5, 1.3],
+        [np.array([0.3, 0.6, 0.9, 1]), np.array([1, 1, 0, -1.0])],
+    )
     add(renewal_epidemic, np.array([0.7, 0.3, -0.1]), 2.5, 1.4, rng.poisson(4, 19), wrt=(0, 1, 2))
     add(arma_css, np.array([0.1, 0.5, -0.2, 0.3]), normal(size=40), 2, 1)
-    add(hodgkin_huxley, np.array([120.0, 36.0, 0.3]), 15 + normal(size=40), np.linspace(-65, -50, 40))
-    trials = [{"condition": ("easy", "hard")[i % 2], "rt": uniform(0.45, 1.4), "correct": bool(uniform() < 0.7)}
-              for i in range(10)]
-    add(drift_diffusion, {"drift": {"easy": 1.6, "hard": 0.5}, "a": 1.4, "z": 0.45, "t0": 0.25}, trials)
-    add(lqr_design, normal(0, 0.5, 4), np.array([[0, 1, 0], [2, -0.3, 1], [0, 0, -2.0]]), np.array([[0], [0], [2.0]]),
-        np.array([1.0, 0, 0.5]))
+    add(
+        hodgkin_huxley,
+        np.array([120.0, 36.0, 0.3]),
+        15 + normal(size=40),
+        np.linspace(-65, -50, 40),
+    )
+    trials = [
+        {
+            "condition": ("easy", "hard")[i % 2],
+            "rt": uniform(0.45, 1.4),
+            "correct": bool(uniform() < 0.7),
+        }
+        for i in range(10)
+    ]
+    add(
+        drift_diffusion,
+        {"drift": {"easy": 1.6, "hard": 0.5}, "a": 1.4, "z": 0.45, "t0": 0.25},
+        trials,
+    )
+    add(
+        lqr_design,
+        normal(0, 0.5, 4),
+        np.array([[0, 1, 0], [2, -0.3, 1], [0, 0, -2.0]]),
+        np.array([[0], [0], [2.0]]),
+        np.array([1.0, 0, 0.5]),
+    )
     add(pid_itae, [2.4, 1.3, 0.15], 1.2 + uniform(0, 0.1), wrt=(0, 1))
     add(stop_loss, 2.5, 0.6 + uniform(0, 0.1), 0.5, wrt=(0, 1, 2))
     add(kriging_loo, np.log([0.1, 1.0, 6.0]), uniform(0, 10, (8, 2)), normal(size=8))
     teams = ["north", "south", "east", "west"]
-    matches = [(h, a, int(rng.poisson(1.2)), int(rng.poisson(0.9))) for h in teams for a in teams if h != a]
-    add(football_ratings, {t: normal(0, 0.2) for t in teams}, {t: normal(0, 0.2) for t in teams}, 0.25, -0.08, matches,
-        wrt=(0, 1, 2, 3))
+    matches = [
+        (h, a, int(rng.poisson(1.2)), int(rng.poisson(0.9))) for h in teams for a in teams if h != a
+    ]
+    add(
+        football_ratings,
+        {t: normal(0, 0.2) for t in teams},
+        {t: normal(0, 0.2) for t in teams},
+        0.25,
+        -0.08,
+        matches,
+        wrt=(0, 1, 2, 3),
+    )
     add(wind_farm, uniform(0, 6, (6, 2)), [(0, 8.0, 0.5), (70, 10.0, 0.3), (200, 6.0, 0.2)])
     add(ising_variational, uniform(0.1, 0.8, (2, 2)), 0.7, wrt=(0, 1))
     add(glacier_volume, 5.0, 2600.0, np.linspace(3000, 2200, 13) + normal(0, 5, 13), wrt=(0, 1))
 
-    add(predator_prey, np.array([0.55, 0.28, 0.8, 0.24, 3.3, 0.6]), np.linspace(0, 4, 7), uniform(1, 6, (7, 2)))
-    add(reaction_network, np.log([1.5, 0.3, 0.8]), {"A": 1.0, "B": 0.8, "C": 0.0, "D": 0.0}, np.linspace(0.3, 2, 5),
-        uniform(0, 0.2, 5))
-    add(titration, [2.9, 5.6], 0.55, np.array([2.0, 6, 10, 16, 20, 23]), np.linspace(2.4, 6.5, 6) + normal(0, 0.1, 6),
-        wrt=(0, 1))
-    add(debye_heat_capacity, 310.0, 0.007, np.array([30.0, 60, 100, 180, 300]),
-        np.array([1.7, 8.6, 16, 22, 24.5]) + normal(0, 0.1, 5), wrt=(0, 1))
-    tree = Clade(-1, children=[Clade(0, children=[Clade(1, "human"), Clade(2, "chimp")]), Clade(3, "gorilla"), Clade(4, "gibbon")])
-    alignment = {"human": "ACGTTAGCAT", "chimp": "ACGTCAGCAT", "gorilla": "ACATTAGCGT", "gibbon": "GCATTCGCGA"}
-    add(tree_likelihood, uniform(0.05, 0.3, 5), 2.5, tree, alignment, np.array([0.3, 0.2, 0.2, 0.3]), wrt=(0, 1))
+    add(
+        predator_prey,
+        np.array([0.55, 0.28, 0.8, 0.24, 3.3, 0.6]),
+        np.linspace(0, 4, 7),
+        uniform(1, 6, (7, 2)),
+    )
+    add(
+        reaction_network,
+        np.log([1.5, 0.3, 0.8]),
+        {"A": 1.0, "B": 0.8, "C": 0.0, "D": 0.0},
+        np.linspace(0.3, 2, 5),
+        uniform(0, 0.2, 5),
+    )
+    add(
+        titration,
+        [2.9, 5.6],
+        0.55,
+        np.array([2.0, 6, 10, 16, 20, 23]),
+        np.linspace(2.4, 6.5, 6) + normal(0, 0.1, 6),
+        wrt=(0, 1),
+    )
+    add(
+        debye_heat_capacity,
+        310.0,
+        0.007,
+        np.array([30.0, 60, 100, 180, 300]),
+        np.array([1.7, 8.6, 16, 22, 24.5]) + normal(0, 0.1, 5),
+        wrt=(0, 1),
+    )
+    tree = Clade(
+        -1,
+        children=[
+            Clade(0, children=[Clade(1, "human"), Clade(2, "chimp")]),
+            Clade(3, "gorilla"),
+            Clade(4, "gibbon"),
+        ],
+    )
+    alignment = {
+        "human": "ACGTTAGCAT",
+        "chimp": "ACGTCAGCAT",
+        "gorilla": "ACATTAGCGT",
+        "gibbon": "GCATTCGCGA",
+    }
+    add(
+        tree_likelihood,
+        uniform(0.05, 0.3, 5),
+        2.5,
+        tree,
+        alignment,
+        np.array([0.3, 0.2, 0.2, 0.3]),
+        wrt=(0, 1),
+    )
     X = normal(size=(9, 2))
-    add(demand_gmm, np.array([0.6, 0.9]), X, np.hstack([X, normal(size=(9, 2))]), uniform(0.05, 0.2, 9),
-        np.repeat([1, 2, 3], 3), normal(size=(10, 2)))
+    add(
+        demand_gmm,
+        np.array([0.6, 0.9]),
+        X,
+        np.hstack([X, normal(size=(9, 2))]),
+        uniform(0.05, 0.2, 9),
+        np.repeat([1, 2, 3], 3),
+        normal(size=(10, 2)),
+    )
     add(heat_sink, uniform(0.3, 0.9, 16), 4)
-    add(rotation_curve, np.array([20.0, 110, 170, 195, 200]), 62.0, np.array([0.0, 2, 4, 7, 12]), uniform(0.3, 11.5, 14),
-        uniform(100, 180, 14), wrt=(0, 1))
-    links = {(1, 2): (4.0, 30), (1, 3): (6.0, 40), (2, 3): (1.0, 20), (2, 4): (6.5, 35), (3, 4): (3.5, 45)}
+    add(
+        rotation_curve,
+        np.array([20.0, 110, 170, 195, 200]),
+        62.0,
+        np.array([0.0, 2, 4, 7, 12]),
+        uniform(0.3, 11.5, 14),
+        uniform(100, 180, 14),
+        wrt=(0, 1),
+    )
+    links = {
+        (1, 2): (4.0, 30),
+        (1, 3): (6.0, 40),
+        (2, 3): (1.0, 20),
+        (2, 4): (6.5, 35),
+        (3, 4): (3.5, 45),
+    }
     routes = {(1, 4): [[1, 2, 4], [1, 3, 4], [1, 2, 3, 4]], (2, 4): [[2, 4], [2, 3, 4]]}
-    add(route_choice, {(2, 3): 0.8, (3, 4): 0.3 + uniform()}, links, routes, {(1, 4): 55.0, (2, 4): 20.0})
-    add(power_flow_losses, -uniform(0.1, 0.4, (3, 2)),
-        [(0, 1, 0.02, 0.06), (0, 2, 0.08, 0.24), (1, 2, 0.06, 0.18), (1, 3, 0.04, 0.12), (0, 3, 0.03, 0.1)], 4)
+    add(
+        route_choice,
+        {(2, 3): 0.8, (3, 4): 0.3 + uniform()},
+        links,
+        routes,
+        {(1, 4): 55.0, (2, 4): 20.0},
+    )
+    add(
+        power_flow_losses,
+        -uniform(0.1, 0.4, (3, 2)),
+        [
+            (0, 1, 0.02, 0.06),
+            (0, 2, 0.08, 0.24),
+            (1, 2, 0.06, 0.18),
+            (1, 3, 0.04, 0.12),
+            (0, 3, 0.03, 0.1),
+        ],
+        4,
+    )
     return c
