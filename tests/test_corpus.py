@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.corpus import field, traps
+from tests.corpus import field, more_fields, traps
 from tests.reference import assert_gradient
 
-NAMES = {name: corpus for corpus in (field, traps) for name in corpus.cases()}
+NAMES = {name: corpus for corpus in (field, more_fields, traps) for name in corpus.cases()}
 COMPILED = ["logistic_ridge", "garch11", "soft_dtw", "alias_second_name", "lang_recursion"]
 
 

@@ -398,12 +398,17 @@ def _norm(
     return norm(_checked(a, check_finite), ord, axis, keepdims)
 
 
+@compile_time
+def _has_stack(t: Trace, blocks: tuple[Any, ...]) -> bool:
+    return any(block.ndim > 2 for block in blocks)
+
+
 @implements(scipy.linalg.block_diag)
 def _block_diag(*arrs: Any) -> Any:
     blocks = tuple([np.atleast_2d(block) for block in arrs])
     rows = sum([block.shape[-2] for block in blocks])
     columns = sum([block.shape[-1] for block in blocks])
-    if max([block.ndim for block in blocks]) > 2:
+    if _has_stack(blocks):
         refuse("`block_diag` is not supported on stacks of matrices", "Loop over the stack.")
     result, i, j = np.zeros((rows, columns), np.result_type(*blocks)), 0, 0
     for k in unrolled(len(blocks)):

@@ -1,35 +1,111 @@
-"""SciPy's solvers run as Python, so no derivative can pass through a direct call of one."""
+"""SciPy finds a root, and the implicit function theorem gives its derivatives."""
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
-import scipy.optimize
+import numpy as np
+from scipy import optimize
 
-from s2sad.frontend.opaque import run_on_host
-from s2sad.frontend.registry import intrinsic
-from s2sad.frontend.trace import Trace
-from s2sad.frontend.values import Value
-from s2sad.rules.python import portable
+from s2sad.library.basis import compile_time, refuse
+from s2sad.library.delegation import (
+    Report,
+    as_arguments,
+    implements_solver,
+    refuse_options,
+    solved,
+    with_derivatives,
+)
+from s2sad.rules.implicit import implicit
 
-_SOLVERS = (
-    "anderson bisect brenth brentq broyden1 broyden2 curve_fit fixed_point fsolve least_squares "
-    "leastsq minimize minimize_scalar newton newton_krylov ridder root root_scalar toms748"
+_implicit = compile_time(implicit)
+_BRACKETING = (optimize.bisect, optimize.brenth, optimize.brentq, optimize.ridder, optimize.toms748)
+_OTHERS = (
+    "anderson broyden1 broyden2 curve_fit least_squares leastsq minimize minimize_scalar "
+    "newton_krylov"
 )
 
 
-def _call_solver(solver: Any, t: Trace, /, *args: Value, **keywords: Value) -> Value:
-    args, values = portable(t, (args, tuple(keywords.values())), lambda t, value: value)
-    if found := run_on_host(t, solver, args, dict(zip(keywords, values, strict=True))):
-        return found[0]
-    t.refuse(
+@implements_solver(*_BRACKETING)
+def _bracketed(solver: Any, f: Any, a: Any, b: Any, args: Any = (), **options: Any) -> Any:
+    refuse_options(solver, options, ("full_output",))
+    x = solved(0.0, float, solver, f, a, b, args, **options | {"disp": True})
+    return float(_implicit(lambda x: f(x, *as_arguments(args)), x))
+
+
+@implements_solver(optimize.newton)
+def _newton(
+    solver: Any, func: Any, x0: Any, fprime: Any = None, args: Any = (), **options: Any
+) -> Any:
+    refuse_options(solver, options, ("full_output",))
+    x = solved(_like(x0), np.float64, solver, func, x0, fprime, args, **options | {"disp": True})
+    return _implicit(lambda x: func(x, *args), x)
+
+
+@implements_solver(optimize.fixed_point)
+def _fixed_point(solver: Any, func: Any, x0: Any, args: Any = (), **options: Any) -> Any:
+    x = solved(_like(x0), np.float64, solver, func, x0, args, **options)
+    return _implicit(lambda x: func(x * 1, *args) - x, x)
+
+
+def _like(guess: Any) -> Any:
+    return np.asarray(guess, float)[()]
+
+
+def _scalar_and_success(report: Any) -> Any:
+    return np.append(report.root, report.converged)
+
+
+def _vector_and_success(report: Any) -> Any:
+    is_fsolve = isinstance(report, tuple)
+    return np.append(*((report[0], report[2] == 1) if is_fsolve else (report.x, report.success)))
+
+
+def _root_from(found: Any, residual: Any) -> Any:
+    """Where the solver gave up, the equation says nothing of the derivatives."""
+    x, succeeded = found[:-1], found[-1] != 0
+    return with_derivatives(x, _implicit(residual, x), succeeded), succeeded
+
+
+def _residual(function: Any, args: Any, has_slopes: Any) -> Any:
+    def residual(x: Any) -> Any:
+        result = function(x, *as_arguments(args))
+        return np.ravel(result[0] if has_slopes else result)
+
+    return residual
+
+
+@implements_solver(optimize.root_scalar)
+def _root_scalar(solver: Any, f: Any, args: Any = (), **options: Any) -> Any:
+    found = solved(np.zeros(2), _scalar_and_success, solver, f, args, **options)
+    residual = _residual(f, args, options.get("fprime") is True)
+    x, succeeded = _root_from(found, lambda x: residual(x[0]))
+    return Report(root=x[0], converged=succeeded)
+
+
+@implements_solver(optimize.fsolve)
+def _fsolve(solver: Any, func: Any, x0: Any, args: Any = (), **options: Any) -> Any:
+    refuse_options(solver, options, ("full_output",))
+    like, options = np.zeros(np.size(x0) + 1), options | {"full_output": True}
+    found = solved(like, _vector_and_success, solver, func, x0, args, **options)
+    return _root_from(found, _residual(func, args, False))[0]
+
+
+@implements_solver(optimize.root)
+def _root(solver: Any, fun: Any, x0: Any, args: Any = (), **options: Any) -> Any:
+    if np.ndim(x0) > 1 or options.get("method") == "lm":  # which may stop at a minimum
+        refuse("`root` is not supported with method 'lm' or a matrix of unknowns", "Use `fsolve`.")
+    like = np.zeros(np.size(x0) + 1)
+    found = solved(like, _vector_and_success, solver, fun, x0, args, **options)
+    residual = _residual(fun, args, options.get("jac") is True)
+    x, succeeded = _root_from(found, residual)
+    return Report(x=x, success=succeeded, fun=residual(x.copy()))
+
+
+@implements_solver(*(getattr(optimize, name) for name in _OTHERS.split()))
+def _refused(solver: Any, /, *args: Any, **keywords: Any) -> None:
+    refuse(
         f"`scipy.optimize.{solver.__name__}` cannot be differentiated or compiled",
         "Pass it as the solver of s2sad.root or s2sad.fixed_point, which differentiate the "
         "solution implicitly. For a minimum, find the root of the gradient.",
     )
-
-
-for _name in _SOLVERS.split():
-    _solver = getattr(scipy.optimize, _name)
-    intrinsic(_solver)(functools.partial(_call_solver, _solver))

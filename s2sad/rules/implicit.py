@@ -79,10 +79,10 @@ def _solution(t: Trace, solver: Value, function: Value, guess: Value, args: Valu
 def _root(t: Trace, function: Value, guess: Value, args: Value = (), solver: Value = None) -> Value:
     residual, guess = _bound(function, args), _floating(t, guess)
     if solver is None:
-        return _implicit(
+        return implicit(
             t, residual, t.call(solvers.newton, residual, Jacobian().of(residual), guess)
         )
-    return _implicit(t, residual, _solution(t, solver, function, guess, args))
+    return implicit(t, residual, _solution(t, solver, function, guess, args))
 
 
 @registry.intrinsic(fixed_point)
@@ -91,10 +91,10 @@ def _fixed_point(
 ) -> Value:
     step = _bound(function, args)
     found = _solution(t, solver or solvers.iterate, function, _floating(t, guess), args)
-    return _implicit(t, Native(lambda t, x: t.call(np.subtract, t.call(step, x), x)), found)
+    return implicit(t, Native(lambda t, x: t.call(np.subtract, t.call(step, x), x)), found)
 
 
-def _implicit(t: Trace, residual: Value, found: Value) -> Value:
+def implicit(t: Trace, residual: Value, found: Value) -> Value:
     """A Newton step from the solution leaves its value, and makes one more derivative right."""
     solution = x = detached_numbers(t, found)
     if not ORDER.get():

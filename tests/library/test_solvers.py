@@ -1,0 +1,116 @@
+"""Derivatives through direct calls of SciPy's solvers."""
+
+import numpy as np
+import pytest
+from scipy import integrate, linalg, optimize
+
+import s2sad
+from tests.reference import assert_close, assert_gradient
+
+P = np.array([0.8, 1.3])
+TIMES = np.linspace(0.0, 2.0, 11)
+TIGHT = {"rtol": 1e-11, "atol": 1e-12}
+
+
+def cubic(x, a, b):
+    return x**3 + a * x - b
+
+
+def system(x, p):
+    return [x[0] ** 3 + p[0] * x[1] - 2, x[1] - p[1] * np.sin(x[0])]
+
+
+def pendulum(t, y, gravity, drag):
+    return [y[1], -gravity * np.sin(y[0]) - drag * y[1] + 0.1 * t]
+
+
+def riccati(solver, p):
+    a = np.array([[0.5, p[0]], [-0.2, 0.9]])
+    return np.sum(solver(a, np.array([[0.1], [p[1]]]), np.diag(p), p[0] * np.eye(1)) ** 2)
+
+
+def gradient(function, *args):
+    return s2sad.differentiate(function, target="python")(*args)
+
+
+CASES = {
+    "brentq": lambda p: optimize.brentq(cubic, 0, 3, (p[0], p[1]), 1e-14),
+    "newton": lambda p: optimize.newton(lambda x: cubic(x, *p), 1.0, tol=1e-13),
+    "newton_on_an_array": lambda p: optimize.newton(cubic, p, args=(p, 2), tol=1e-13).sum(),
+    "root_scalar": lambda p: optimize.root_scalar(cubic, tuple(p), bracket=[0, 3]).root,
+    "fixed_point": lambda p: optimize.fixed_point(lambda x: np.cos(p * x), [1, 1], xtol=1e-13) @ p,
+    "fsolve": lambda p: optimize.fsolve(system, [1, 1], args=p, xtol=1e-12).prod(),
+    "root": lambda p: optimize.root(system, np.ones(2), (p,), tol=1e-12).x.prod(),
+    "quad": lambda p: integrate.quad(lambda x, a: np.sin(a * x * x), 3 * p[1], p[0], (p[0],))[0],
+    "quad_over_a_half_line": lambda p: integrate.quad(lambda x: np.exp(-p[0] * x), p[1], np.inf)[0],
+    "quad_over_the_line": lambda p: integrate.quad(lambda x: 1 / (p[0] + x * x), -np.inf, np.inf)[
+        0
+    ],
+    "quad_singular_at_an_end": lambda p: integrate.quad(lambda x: (p[0] - x) ** -0.5, 0, p[0])[0],
+    "quad_with_a_kink": lambda p: integrate.quad(lambda x: abs(x - p[0]), 0, 2, points=[p[0]])[0],
+    "fixed_quad": lambda p: integrate.fixed_quad(lambda x: np.exp(p[0] * x), 0, p[1], n=4)[0],
+    "odeint": lambda p: integrate.odeint(
+        pendulum, p, p[1] * TIMES, tuple(p), tfirst=1, **TIGHT
+    ).sum(),
+    "rk45": lambda p: integrate.solve_ivp(pendulum, (0, 2), p, t_eval=TIMES, args=tuple(p)).y.sum(),
+    "rk23_backwards": lambda p: integrate.solve_ivp(
+        pendulum, (p[0], -1), p, "RK23", args=(1, 0)
+    ).y.sum(),
+    "radau": lambda p: integrate.solve_ivp(
+        pendulum, (0, 2), [1, 0], "Radau", TIMES, args=tuple(p), rtol=1e-9, atol=1e-9
+    ).y.sum(),
+    "continuous_riccati": lambda p: riccati(linalg.solve_continuous_are, p),
+    "discrete_riccati": lambda p: riccati(linalg.solve_discrete_are, p),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_gradient(name):
+    assert_gradient(CASES[name], P)
+
+
+def test_a_solver_in_a_compiled_loop():
+    def f(p):
+        x = 1.0
+        for t in TIMES:
+            x = optimize.brentq(cubic, -5, 5, args=(p[0] + t, x + p[1]), xtol=1e-14)
+        return x
+
+    assert_gradient(f, P, target="cpu")
+
+
+def test_second_derivatives():
+    def f(a):
+        root = optimize.brentq(lambda x: x * x - a, 0, 10, xtol=1e-15)
+        return root + linalg.solve_continuous_are(0, 1, a, 1)[0, 0]
+
+    assert_close(s2sad.hessian(f, target="python")(4.0), -1 / 16, 1e-12)
+
+
+def test_a_moving_jump_in_an_integrand_is_an_error():
+    with pytest.raises(RuntimeError, match="jumps"):
+        gradient(lambda k: integrate.quad(lambda x: x if x > k else 0.0, 0, 2)[0], 0.7)
+
+
+def test_a_root_that_is_not_found_has_no_derivative():
+    assert np.isnan(gradient(lambda a: optimize.fsolve(lambda x: x * x + x + a, 0.7)[0], 1.0))
+
+
+def test_a_solution_that_blows_up_is_an_error():
+    with pytest.raises(RuntimeError, match="solution ends"):
+        gradient(lambda a: integrate.solve_ivp(lambda t, y: a * y * y, (0, 2), [1.0]).y[0, -1], 1.0)
+
+
+@pytest.mark.parametrize(
+    ("function", "reason"),
+    [
+        (
+            lambda p: integrate.solve_ivp(lambda t, y: -y, (0, 1), p, dense_output=True).y[0, 0],
+            "dense",
+        ),
+        (lambda p: optimize.root(system, p, (p,)).nfev * p[0], "diagnostics"),
+    ],
+)
+def test_refusals(function, reason):
+    with pytest.raises(s2sad.S2sadError, match=reason):
+        gradient(function, P)
