@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from s2sad.frontend import heaps, iteration, outside, rows
+from s2sad.frontend import heaps, iteration, outside, records, rows
 from s2sad.frontend.host import Blocked, Recipe, is_captured
 from s2sad.frontend.inputs import SHORT
 from s2sad.frontend.layouts import Fixed, Layout, Mismatch, Number, as_table, item_layout, join
@@ -19,6 +19,7 @@ from s2sad.frontend.values import (
     List,
     Mutable,
     Rows,
+    Sequence,
     Value,
     is_static,
     number,
@@ -171,8 +172,34 @@ def key_of(t: Trace, key: Value) -> Any:
     return t.static(key, "a dictionary key")
 
 
+def _of_records(t: Trace, table: Sequence, key: Value) -> Value:
+    if not isinstance(key, slice):
+        return table.item(checked_index(t, index_of(t, key), table.stop, "list index"))
+    start, step, length = slice_range(t, key, table.stop)
+    return records.as_list(t, length, lambda i: table.item(start + t.b.let("mul", i, step)))
+
+
+def _by_words(t: Trace, container: Dict, key: Value) -> tuple[Value] | None:
+    """Looks up a key with run-time words in it, in a table of all that it can be."""
+    if is_static(key) or container.factory or not (found := records.possible_keys(t, key)):
+        return None
+    (keys, position), state = found, state_of(t, container)
+    values = [state[k] for k in keys if k in state]
+    if not values or not (
+        table := iteration.tabled(t, tuple(state.get(k, values[0]) for k in keys))
+    ):
+        return None
+    for missing in (i for i, k in enumerate(keys) if k not in state):
+        t.emit_check(t.b.let("ne", position, missing), KeyError(keys[missing]))
+    return (rows.get(t, table, position),)
+
+
 def get_item(t: Trace, container: Value, key: Value) -> Value:
+    if table := records.of(t, container):
+        return _of_records(t, table, key)
     if isinstance(container, Dict):
+        if found := _by_words(t, container, key):
+            return found[0]
         key, state = key_of(t, key), state_of(t, container)
         if key not in state and container.factory is not None:
             return setdefault(t, container, key, t.call(container.factory))
@@ -239,6 +266,8 @@ def repeated(t: Trace, container: Value, times: Value) -> Value:
 @intrinsic(list)
 @method(list, "copy")
 def make_list(t: Trace, iterable: Value = ()) -> List:
+    if table := records.of(t, iterable):
+        return records.as_list(t, table.stop, table.item)
     result = new_list(t)
     extend(t, result, iterable)
     return result
@@ -385,4 +414,5 @@ def items(t: Trace, table: Dict) -> Value:
 
 
 def length_of(t: Trace, container: Value) -> Value:
-    return number(rows.length_of(state_of(t, container)))
+    table = records.of(t, container)
+    return number(table.stop if table else rows.length_of(state_of(t, container)))

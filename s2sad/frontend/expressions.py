@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from s2sad.frontend import containers, huge, iteration, objects, operators, outside
-from s2sad.frontend.branches import branch, choose
+from s2sad.frontend.branches import branch, choose, in_each_case
 from s2sad.frontend.frames import Frame
 from s2sad.frontend.generators import generated
 from s2sad.frontend.memory import Slot
@@ -209,6 +209,8 @@ class Expressions(Frame):
             return flags and truth(t, operate(t, operator.eq, left, right))
         if self.source.is_library:
             return False
+        if t.record_lists:  # whose items are copies
+            t.use_whole_lists()
         return truth(t, t.call(operator.is_, left, right))
 
     def _ifexp(self, node: ast.IfExp) -> Value:
@@ -298,7 +300,9 @@ class Expressions(Frame):
 
                 def each(item: Value) -> None:
                     self.bind(clause.target, item)
-                    nest([*clause.ifs, *clauses[1:]])
+                    names = (n.id for n in ast.walk(clause.target) if isinstance(n, ast.Name))
+                    slots, rest = [self.variables[n] for n in names], [*clause.ifs, *clauses[1:]]
+                    in_each_case(t, t.site(clause), slots, lambda: nest(rest))
 
                 items = self.evaluate(clause.iter) if iterable is None else iterable
                 iteration.for_each(t, t.site(clause), items, each, halts)

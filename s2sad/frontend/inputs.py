@@ -24,6 +24,7 @@ from s2sad.frontend.heaps import Heap
 from s2sad.frontend.host import Outside, Recipe, is_captured
 from s2sad.frontend.layouts import Group, Layout, Number, Reference
 from s2sad.frontend.memory import Deferred, Slot
+from s2sad.frontend.record_forms import taken_apart
 from s2sad.frontend.source import source_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
@@ -44,6 +45,7 @@ from s2sad.ir.nodes import Buffer
 from s2sad.ir.operands import F64, INT, DType, Index, Var
 
 SHORT = 8  # extents up to this are constants in the compiled code
+_MOST_WRITTEN_OUT = 16  # items of a list that could be read from columns instead
 PARTS = ("real", "imag")
 _STATIC_TYPES = (
     *(type(None), bool, np.bool_, str, bytes, slice, range, frozenset, type(...), type),
@@ -122,6 +124,8 @@ def _lift(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Valu
             "Pass np.asarray(m) for a matrix, or m.filled() or m.compressed() for a masked array.",
         )
     if kind is list:
+        if _is_table(t, name, example):
+            return _table(t, recipe, name, example, label)
         # A log that the function only appends to must not be guarded, as it grows at each call.
         items = Deferred(lambda: _list_state(t, recipe, name, example, label))
         return _contents(t, List, recipe, name, items if is_captured(recipe) else items.force())
@@ -234,6 +238,22 @@ def _list_state(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -
     ]
     item = Group(kind, None, tuple(members)) if fields else members[0]
     return Rows(item, tuple(column.buffer for column in columns), 0, columns[0].shape[0])
+
+
+def _is_table(t: Trace, name: str, example: Any) -> bool:
+    is_long = len(example) > _MOST_WRITTEN_OUT and name not in t.hints.whole_lists
+    return is_long and _form(example) is None and taken_apart(example)[0] is not None
+
+
+def _table(t: Trace, recipe: Recipe, name: str, example: Any, label: str) -> Value:
+    def real_items() -> tuple[Value, ...]:
+        if name in t.record_lists:
+            t.use_whole_lists({name})
+        return _items(t, recipe, name, example, label)
+
+    table = _contents(t, List, recipe, name, Deferred(real_items))
+    table.is_table = True
+    return table
 
 
 def _ragged(t: Trace, recipe: Recipe, kind: type, label: str) -> Rows:

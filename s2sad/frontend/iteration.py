@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from s2sad.frontend import arrays, rows
+from s2sad.frontend import arrays, records, rows
 from s2sad.frontend.host import Blocked, Recipe
 from s2sad.frontend.inputs import SHORT, adopt, lift
 from s2sad.frontend.layouts import Fixed, Mismatch, as_table, leaves_of, same
@@ -84,7 +84,7 @@ def sequence(t: Trace, value: Value) -> Sequence:
         real, imag = sequence(t, value.real), sequence(t, value.imag)
         return replace(real, item=lambda i: Complex(real.item(i), imag.item(i)))
     if isinstance(value, List):
-        return _of_list(t, value)
+        return records.of(t, value) or _of_list(t, value)
     if isinstance(value, Dict):
         return of_items(t, tuple(t.memory.read(value.state)))
     if isinstance(value, Instance):
@@ -194,8 +194,10 @@ def length(t: Trace, items: Sequence) -> Index:
 
 def listed(t: Trace, value: Value) -> list[Value]:
     """The items one by one, which fixes their number."""
-    if isinstance(value, List) and isinstance(state := t.memory.read(value.state), tuple):
-        return list(state)
+    is_view = isinstance(value, List) and value.records and not value.origin
+    if isinstance(value, List) and not is_view:
+        if isinstance(state := t.memory.read(value.state), tuple):
+            return list(state)
     if isinstance(value, tuple):
         return list(value)
     items = sequence(t, value)

@@ -33,6 +33,10 @@ class Deferred:
         self._make: Callable[[], Value] | None = make
         self._value: Value = None
 
+    @property
+    def is_pending(self) -> bool:
+        return self._make is not None
+
     def force(self) -> Value:
         if self._make is not None:
             self._value, self._make = self._make(), None

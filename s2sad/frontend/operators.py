@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import arrays, containers, indexing, iteration, registry, ufuncs
+from s2sad.frontend import arrays, containers, indexing, iteration, records, registry, ufuncs
 from s2sad.frontend.inputs import adopt
 from s2sad.frontend.opaque import run_on_host
 from s2sad.frontend.positions import checked_index
@@ -81,6 +81,8 @@ def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     if all(map(is_static, values)):
         return _static(t, op, values)
     if op in (operator.eq, operator.ne) and any(isinstance(value, Text) for value in values):
+        if (equal := records.words_equal(t, *values)) is not None:
+            return number(equal if op is operator.eq else t.b.let("not", equal))
         return _static(t, op, t.static(values, "this string"))
     if op in (operator.mod, operator.add) and isinstance(values[0], (str, Text)):
         return Text(op, values)

@@ -94,6 +94,8 @@ class Recipes:
         return self.combine("[" + ", ".join(f"{{{i}}}" for i in range(len(items))) + "]", *items)
 
     def _of_mutable(self, value: Mutable) -> Known:
+        if isinstance(value, List) and value.is_unread_table() and not self.t.is_ahead_of_host():
+            return value.origin[0] if value.origin else Blocked()
         state = self.t.memory.read(value.state)
         if isinstance(state, Rows):
             heap = getattr(state.item, "heap", None)

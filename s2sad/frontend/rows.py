@@ -30,7 +30,10 @@ def copy_into(t: Trace, target: Array, source: Array) -> None:
         "Allocate it once at its largest size, and use slices of it.",
     )
     for ours, theirs in zip(target.shape, source.shape, strict=True):
-        t.emit_check(t.b.let("eq", ours, theirs), refusal)
+        equal = t.b.let("eq", ours, theirs)
+        if t.record_lists and isinstance(t.recipes.of(number(equal)), Blocked):
+            t.use_whole_lists()  # whose arrays may each have their own length
+        t.emit_check(equal, refusal)
     with arrays.elements(t, target.shape) as index:
         arrays.write(t, target, index, arrays.read(t, source, index))
 

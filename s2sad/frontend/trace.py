@@ -47,6 +47,7 @@ class Hints:
     exact_integers: set[Hashable] = field(default_factory=set)  # products not to be made floats
     in_heaps: dict[Site, Any] = field(default_factory=dict)  # lists, with their items' layout
     assigned_outside: set[str] = field(default_factory=set)  # attributes and globals with slots
+    whole_lists: set[str] = field(default_factory=set)  # inputs not to be read from columns
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Trace:
         self.lifted: dict[str, Value] = {}
         self.containers: dict[str, Value] = {}  # the caller's lists and dicts, by host name
         self.captured: dict[int, str] = {}  # host names of captured arrays and containers, by id
+        self.record_lists: set[str] = set()  # those that are read from columns
         self.changed_containers: set[Value] = set()
         self.versions: dict[Buffer, int] = {}  # how often the program has written to each
         self.uncertain_views: set[Buffer] = set()  # NumPy may have copied where we made a view
@@ -195,6 +197,12 @@ class Trace:
     def keep_exact(self, sites: frozenset[Site]) -> NoReturn:
         """Starts again, with the products at these sites as 64-bit integers."""
         self.hints.exact_integers |= sites
+        raise Retry(None)
+
+    def use_whole_lists(self, names: set[str] | None = None) -> NoReturn:
+        """Starts again, with the real items of these lists, or of all, instead of columns."""
+        self.hints.whole_lists |= names or self.record_lists
+        self.hints.static_sites.clear()
         raise Retry(None)
 
     def can_retry(self, site: Site, retry: Retry) -> bool:

@@ -99,6 +99,11 @@ class List(Mutable):
 
     site: Site | None = None  # where it was made
     longest: Value = None  # of a deque
+    is_table: bool = False  # whether its items can be read from columns
+    records: Sequence | None = None  # those items
+
+    def is_unread_table(self) -> bool:
+        return self.is_table and getattr(self.state.value, "is_pending", False)
 
     def __post_init__(self) -> None:
         self.state.holds_list = True
@@ -256,8 +261,12 @@ def python_type(value: Value) -> type:
         return {"b": bool, "i": int, "f": float}[value.dtype.kind] if value.weak else scalar_type
     if isinstance(value, Instance):
         return value.kind
+    if isinstance(value, Perhaps):  # outside a variable, its alternatives differ only in a field
+        return python_type(value.value)
+    if isinstance(value, Text):
+        return str
     if isinstance(value, Complex):
         kind = python_type(value.real)
         return _COMPLEX_TYPES.get(kind, kind)
-    kinds = {Array: np.ndarray, List: list, Dict: dict, Range: range, Text: str}
+    kinds = {Array: np.ndarray, List: list, Dict: dict, Range: range}
     return kinds.get(type(value), type(python_type) if isinstance(value, Function) else type(value))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import iteration, operators
+from s2sad.frontend import arrays, iteration, operators, records
 from s2sad.frontend.branches import choose
 from s2sad.frontend.iteration import ENDLESS
 from s2sad.frontend.opaque import call_opaque
@@ -107,6 +107,32 @@ def _ranks(t: Trace, keys: Value) -> Value:
     return t.static(t.recipes.combine("{0}({1})", _rank_of_each, keys), "the order of these keys")
 
 
+@compile_time
+def _is_table(t: Trace, items: Value) -> bool:
+    return records.of(t, items) is not None
+
+
+@compile_time
+def _comparable(t: Trace, items: Value) -> Value:
+    """The words of one table are in the order of their codes."""
+    if not (table := records.of(t, items)):
+        return items
+
+    def code(index: tuple[Index, ...]) -> Value:
+        item = table.item(*index)
+        return item.values[1] if isinstance(item, records.Word) else t.use_whole_lists()
+
+    return t.call(list, arrays.tabulate(t, (table.stop,), code))
+
+
+@compile_time
+def _reordered(t: Trace, items: Value, order: Value) -> Value:
+    table, positions = items.records, t.call(np.array, order)
+    return records.as_list(
+        t, table.stop, lambda i: table.item(arrays.read(t, positions, (i,)).operand)
+    )
+
+
 @implements(sorted)
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     items = list(iterable)
@@ -114,8 +140,9 @@ def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
         return items
     if reverse:  # turned round before and after, so that equal items keep their order
         items.reverse()
-    keys = items if key is None else [key(item) for item in items]
-    result = [items[position] for position in _stable_order(keys)]
+    keys = _comparable(items) if key is None else [key(item) for item in items]
+    order = _stable_order(keys)
+    result = _reordered(items, order) if _is_table(items) else [items[k] for k in order]
     return result[::-1] if reverse else result
 
 

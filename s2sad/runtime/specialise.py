@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from s2sad.errors import UnsupportedError
+from s2sad.frontend import records
 from s2sad.frontend.host import Host, Names, Recipe, Step
 from s2sad.frontend.inputs import lift, part
 from s2sad.frontend.interpreter import Interpreter
@@ -38,7 +40,7 @@ def specialise(
     while True:
         t = interpreter(Host(names, values), hints)
         try:
-            return _attempt(t, labels)
+            return _attempt_with_columns(t, labels)
         except Retry:
             continue
         except Raised as raised:
@@ -47,6 +49,15 @@ def specialise(
         if location:
             error.add_note(f"{location.file}:{location.line}: {location.text}")
         raise error from None
+
+
+def _attempt_with_columns(t: Trace, labels: list[str]) -> Specialisation:
+    try:
+        return _attempt(t, labels)
+    except (UnsupportedError, Raised):
+        if t.record_lists:
+            t.use_whole_lists()
+        raise
 
 
 def _attempt(t: Trace, labels: list[str]) -> Specialisation:
@@ -64,6 +75,7 @@ def _attempt(t: Trace, labels: list[str]) -> Specialisation:
         _leaf_text(t, f"out{k}", *pair) for k, pair in enumerate(zip(leaves, results, strict=True))
     )
     result = _text(t, structure, texts)
+    records.confirm_unchanged(t)
     _guard_against_overlap(t)
     program = blocks.closed(t, t.b.finish(), results)
     program = Program(tuple(host.parameters), program.body, program.results)
