@@ -2,10 +2,12 @@
 
 import pytest
 
-from tests.corpus import field, more_fields, traps
+import s2sad
+from tests.corpus import applied, field, more_fields, traps
 from tests.reference import assert_gradient
 
-NAMES = {name: corpus for corpus in (field, more_fields, traps) for name in corpus.cases()}
+NAMES = {name: corpus for corpus in (applied, field, more_fields, traps) for name in corpus.cases()}
+REFUSED = ["evacuation_time", "granular_packing", "powder_pattern", "projectile_range"]
 COMPILED = ["logistic_ridge", "garch11", "soft_dtw", "alias_second_name", "lang_recursion"]
 
 
@@ -14,9 +16,15 @@ def check(name, target):
     assert_gradient(function, *args, wrt=wrt, target=target, expected=stated[0] if stated else None)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name not in REFUSED])
 def test_uncompiled(name):
     check(name, "python")
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_refused_with_its_line(name):
+    with pytest.raises(s2sad.S2sadError, match=r"applied\.py:\d+"):
+        check(name, "python")
 
 
 @pytest.mark.parametrize("name", COMPILED)

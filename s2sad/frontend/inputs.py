@@ -378,6 +378,8 @@ def adopt(t: Trace, constant: Any) -> Value:
         return lift(t, Recipe("{0}.view()", (t.host.constant(constant),)), "table")
     if isinstance(constant, tuple) and (type(constant) is tuple or hasattr(constant, "_make")):
         return remake_tuple(type(constant), [adopt(t, item) for item in constant])
+    if isinstance(constant, tuple(registry.LIFTERS)):
+        return lift(t, part(t.host.constant(constant), "({0},)[0]"))
     if type(constant) is list:
         return List(t.memory.slot(tuple(adopt(t, item) for item in constant)))
     if type(constant) is dict:

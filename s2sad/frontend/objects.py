@@ -116,6 +116,8 @@ def _of_instance(t: Trace, owner: Instance, name: str) -> Value:
         if not shadowed:
             return _bound(t, owner, kind, name, found)
     if owner.origin is None:
+        if found is _MISSING and getattr(kind, "is_stand_in", False):
+            t.refuse(f"`.{name}` is not supported on differentiated values", "Use arrays instead.")
         if found is _MISSING:
             t.fail(AttributeError(f"{kind.__name__!r} object has no attribute {name!r}"))
         return _bound(t, owner, kind, name, found)

@@ -14,6 +14,7 @@ from s2sad.frontend.registry import F, intrinsic
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Value
 from s2sad.library.basis import compile_time, operation, refuse
+from s2sad.library.instances import StandIn
 from s2sad.rules.constants import detached_numbers
 from s2sad.rules.python import as_python, layout_like, portable
 
@@ -72,7 +73,7 @@ def refuse_options(solver: Any, options: Any, names: tuple[str, ...]) -> None:
             )
 
 
-class Report:
+class Report(StandIn):
     """What stands for a solver's result object. It has the solution, and no diagnostics."""
 
     def __init__(self, **fields: Any) -> None:
@@ -85,8 +86,3 @@ class Report:
     @property
     def message(self) -> Any:
         return "the solver's message is not kept in compiled code"
-
-    def _diagnostic(self) -> None:
-        refuse("a solver's diagnostics are not supported on differentiated values", "Drop them.")
-
-    flag = function_calls = iterations = nfev = njev = nit = nlu = property(_diagnostic)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
+from typing import Any
 
 from s2sad.frontend.opaque import run_on_host
 from s2sad.frontend.registry import METHODS, F, intrinsic
@@ -26,14 +28,26 @@ def made(t: Trace, kind: type, /, **attributes: Value) -> Instance:
     return Instance(t.memory.slot(attributes), kind=_with_plain_attributes(kind, tuple(attributes)))
 
 
-def constructs(kind: type) -> Callable[[F], F]:
+class StandIn:
+    """Takes the place of a library's object. Any attribute that it lacks is refused."""
+
+    is_stand_in = True
+
+
+def constructs(kind: Any) -> Callable[[F], F]:
     """Where no derivative passes, the class itself makes the object, so that all of it works."""
 
     def register(definition: F) -> F:
         @intrinsic(kind)
         def construct(t: Trace, *args: Value, **keywords: Value) -> Value:
             real = run_on_host(t, kind, args, keywords)
-            return real[0] if real else t.call(definition, *args, **keywords)
+            if real:
+                return real[0]
+            try:
+                inspect.signature(definition).bind(*args, **keywords)
+            except TypeError as problem:
+                t.refuse(f"`{kind.__name__}` is not supported here ({problem})", "Leave that out.")
+            return t.call(definition, *args, **keywords)
 
         return definition
 

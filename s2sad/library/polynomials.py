@@ -36,6 +36,25 @@ def _call_poly1d(p: Any, x: Any) -> Any:
     return np.polyval(p.coeffs, x)
 
 
+def _define_series(kind: Any, evaluate: Any) -> None:
+    usual = tuple(kind.domain.tolist())
+
+    @constructs(kind)
+    def construct(coef: Any, domain: Any = usual, window: Any = usual) -> Any:
+        domain, window = np.array(domain, float), np.array(window, float)
+        return made(kind, coef=np.atleast_1d(coef) * 1.0, domain=domain, window=window)
+
+    @method(kind, "__call__", native=False)
+    def call(series: Any, x: Any) -> Any:
+        (a, b), (c, d) = series.domain, series.window
+        return evaluate((b * c - a * d) / (b - a) + (d - c) / (b - a) * np.asarray(x), series.coef)
+
+
+_define_series(np.polynomial.Polynomial, np.polynomial.polynomial.polyval)
+_define_series(np.polynomial.Chebyshev, np.polynomial.chebyshev.chebval)
+_define_series(np.polynomial.Legendre, np.polynomial.legendre.legval)
+
+
 def _order(m: Any) -> Any:
     if m < 0:
         raise ValueError("the order must not be negative")

@@ -133,16 +133,21 @@ def _reordered(t: Trace, items: Value, order: Value) -> Value:
     )
 
 
+def _keys(items: Any, key: Any) -> Any:
+    return _comparable(items) if key is None else [key(item) for item in items]
+
+
 @implements(sorted)
 def _sorted(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
     items = list(iterable)
+    if _is_table(items) and not reverse:
+        keys = _keys(items, key)
+        return _reordered(items, _stable_order(keys) if keys else np.zeros(len(keys), int))
     if len(items) == 0:
         return items
     if reverse:  # turned round before and after, so that equal items keep their order
         items.reverse()
-    keys = _comparable(items) if key is None else [key(item) for item in items]
-    order = _stable_order(keys)
-    result = _reordered(items, order) if _is_table(items) else [items[k] for k in order]
+    result = [items[position] for position in _stable_order(_keys(items, key))]
     return result[::-1] if reverse else result
 
 

@@ -285,6 +285,24 @@ def _subset_vectors(a: Any, b: Any, lower: bool, first: int, last: int) -> Any:
     return scipy.linalg.eigh(a, b, lower=lower, subset_by_index=(first, last))[1]
 
 
+@implements(scipy.linalg.logm)
+def _logm(A: Any) -> Any:
+    """Square roots bring it near the identity, where the series of artanh is short."""
+    a, factor = _one_square(A, True), 2.0
+    while np.max(np.sum(np.abs(a - identity(a)), axis=0)) > 0.25:
+        a, factor = _sqrtm(a), 2 * factor
+    z = linalg.solve(a + identity(a), a - identity(a))
+    total = np.zeros_like(z)
+    for k in range(23, 0, -2):
+        total = identity(a) / k + z @ z @ total
+    return factor * z @ total
+
+
+@implements(scipy.linalg.fractional_matrix_power)
+def _fractional_matrix_power(A: Any, t: Any) -> Any:
+    return _expm(t * _logm(A))
+
+
 @implements(scipy.linalg.eigh)
 def _eigh(
     a: Any,

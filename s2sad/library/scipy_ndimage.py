@@ -117,3 +117,33 @@ def _sobel(input: Any, axis: Any = -1, *, mode: Any = "reflect", cval: Any = 0.0
         if other != axis:
             result = ndimage.correlate1d(result, (1, 2, 1), other, mode=mode, cval=cval)
     return result
+
+
+@implements(ndimage.map_coordinates)
+def _map_coordinates(
+    input: Any, coordinates: Any, *, order: Any = 3, mode: Any = "constant", cval: Any = 0.0
+) -> Any:
+    image, points = np.asarray(input), np.asarray(coordinates)
+    order, mode = static((order, mode), "the kind of interpolation")
+    if order != 1 or mode not in ("constant", "nearest") or image.dtype.kind != "f":
+        refuse(
+            "`map_coordinates` is only supported for linear interpolation of floats",
+            'Give order=1, and mode="constant" or "nearest".',
+        )
+    if len(points) != image.ndim:
+        raise RuntimeError("invalid shape for coordinate array")
+
+    def blended(corner: Any) -> Any:
+        if len(corner) == image.ndim:
+            return image[corner]
+        last = image.shape[len(corner)] - 1
+        x = np.clip(points[len(corner)], 0, last)
+        low = np.clip(np.floor(x).astype(int), 0, max(last - 1, 0))
+        below, above = blended((*corner, low)), blended((*corner, np.minimum(low + 1, last)))
+        return below + (x - low) * (above - below)
+
+    result = blended(())
+    for axis in range(image.ndim if mode == "constant" else 0):
+        is_inside = (points[axis] >= 0) & (points[axis] <= image.shape[axis] - 1)
+        result = np.where(is_inside, result, cval)
+    return result.astype(image.dtype)

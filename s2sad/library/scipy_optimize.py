@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import optimize
 
+from s2sad.frontend.trace import Trace
+from s2sad.frontend.values import Value
 from s2sad.library.basis import compile_time, refuse
 from s2sad.library.delegation import (
     Report,
@@ -17,13 +19,12 @@ from s2sad.library.delegation import (
     with_derivatives,
 )
 from s2sad.rules.implicit import implicit
+from s2sad.transforms.jacobian import Jacobian
 
 _implicit = compile_time(implicit)
 _BRACKETING = (optimize.bisect, optimize.brenth, optimize.brentq, optimize.ridder, optimize.toms748)
-_OTHERS = (
-    "anderson broyden1 broyden2 curve_fit least_squares leastsq minimize minimize_scalar "
-    "newton_krylov"
-)
+_OTHERS = "anderson broyden1 broyden2 curve_fit least_squares leastsq newton_krylov"
+_FARTHEST = 1e-3  # from a smooth minimum, for its derivatives to be of any use
 
 
 @implements_solver(*_BRACKETING)
@@ -100,6 +101,39 @@ def _root(solver: Any, fun: Any, x0: Any, args: Any = (), **options: Any) -> Any
     residual = _residual(fun, args, options.get("jac") is True)
     x, succeeded = _root_from(found, residual)
     return Report(x=x, success=succeeded, fun=residual(x.copy()))
+
+
+@compile_time
+def _derivative(t: Trace, function: Value) -> Value:
+    return Jacobian().of(function)
+
+
+def _minimum(found: Any, objective: Any, bounds: Any) -> Any:
+    """A root of the gradient, or else a bound. At a kink, the solver has found neither."""
+    x, slope = found[:-1], _derivative(objective)
+    step = np.linalg.solve(_derivative(slope)(x.copy()), slope(x.copy()))
+    is_smooth = np.all(np.abs(step) <= _FARTHEST * (1 + np.abs(x)))
+    source, is_valid = _implicit(slope, x), is_smooth
+    for bound in bounds:
+        is_held = not is_smooth and abs(x[0] - bound) <= _FARTHEST * (1 + abs(bound))
+        source, is_valid = np.where(is_held, bound, source), is_valid or is_held
+    return with_derivatives(x, source, is_valid)
+
+
+@implements_solver(optimize.minimize, optimize.minimize_scalar)
+def _minimize(solver: Any, fun: Any, args: Any = (), **options: Any) -> Any:
+    is_scalar, bounds = solver is optimize.minimize_scalar, options.get("bounds")
+    limits = {"bounds": bounds is not None and not is_scalar}
+    refuse_options(solver, options | limits, ("constraints", "bounds"))
+    like = np.zeros(2 if is_scalar else np.size(options["x0"]) + 1)
+    found = solved(like, _vector_and_success, solver, fun, args=args, **options)
+    values = _residual(fun, args, options.get("jac") is True)
+
+    def objective(x: Any) -> Any:
+        return values(x[0] if is_scalar else x)[0]
+
+    x = _minimum(found, objective, () if bounds is None else tuple(bounds))
+    return Report(x=x[0] if is_scalar else x, fun=objective(x.copy()), success=found[-1] != 0)
 
 
 @implements_solver(*(getattr(optimize, name) for name in _OTHERS.split()))

@@ -1,4 +1,4 @@
-"""Products of a constant `scipy.sparse` matrix with arrays."""
+"""Products of `scipy.sparse` matrices with arrays, and sums of such matrices."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from s2sad.frontend.host import Recipe
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import Instance, Scalar, Value
 from s2sad.library.basis import compile_time, refuse
+from s2sad.library.instances import StandIn
 
 
 class SparseArray:
@@ -46,11 +47,86 @@ class SparseMatrix(SparseArray):
         return other @ self if _is_dense(other) else SparseArray.__mul__(self, other)
 
 
-class Combination:
-    """A sum of constant sparse matrices, each times a number that only the compiled code has."""
+class Entries:
+    """A matrix as a list of entries, of which those at one place add up."""
+
+    def __init__(self, data: Any, row: Any, col: Any, shape: Any) -> None:
+        self.data, self.row, self.col, self.shape = data, row, col, shape
+
+    @property
+    def T(self) -> Any:  # noqa: N802
+        return Entries(self.data, self.col, self.row, self.shape[::-1])
+
+    def __matmul__(self, other: Any) -> Any:
+        x = np.asarray(other)
+        if x.ndim not in (1, 2) or len(x) != self.shape[1]:
+            raise ValueError("matmul: the dimensions of the operands do not match")
+        result = np.zeros((self.shape[0], *x.shape[1:]))
+        for k in range(len(self.data)):
+            result[self.row[k]] += self.data[k] * x[self.col[k]]
+        return result
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return (self.T @ np.transpose(other)).T
+
+    def rows(self, key: Any) -> Any:
+        chosen, places = np.ravel(np.arange(self.shape[0])[key]), np.full(self.shape[0], -1)
+        places[chosen] = np.arange(len(chosen))
+        if np.count_nonzero(places >= 0) != len(chosen):
+            raise NotImplementedError("an index into a differentiated sparse matrix repeats")
+        kept = np.flatnonzero(places[self.row] >= 0)
+        shape = (len(chosen), self.shape[1])
+        return Entries(self.data[kept], places[self.row[kept]], self.col[kept], shape)
+
+
+def entries_of(matrix: Any) -> Any:
+    if isinstance(matrix, Entries):
+        return matrix
+    if isinstance(matrix, Combination):
+        parts = [(weight, entries_of(term)) for weight, term in matrix.terms]
+        data = np.concatenate([weight * part.data for weight, part in parts])
+        row = np.concatenate([part.row for _, part in parts])
+        return Entries(data, row, np.concatenate([part.col for _, part in parts]), matrix.shape)
+    if not scipy.sparse.issparse(matrix):
+        refuse("this needs a sparse matrix", "Use np.linalg.solve for an array.")
+    listed = matrix.tocoo()
+    return Entries(listed.data * 1.0, listed.row.astype(int), listed.col.astype(int), matrix.shape)
+
+
+class Combination(StandIn):
+    """A sum of sparse matrices, each times a number that only the compiled code has."""
 
     def __init__(self, terms: tuple[tuple[Any, Any], ...]) -> None:
         self.terms = terms
+        for _, matrix in terms[1:]:
+            if matrix.shape != self.shape:
+                raise ValueError("inconsistent shapes")
+
+    @property
+    def shape(self) -> Any:
+        return self.terms[0][1].shape
+
+    @property
+    def T(self) -> Any:  # noqa: N802
+        return Combination(tuple([(weight, matrix.T) for weight, matrix in self.terms]))
+
+    def toarray(self) -> Any:
+        entries, dense = entries_of(self), np.zeros(self.shape)
+        np.add.at(dense, (entries.row, entries.col), entries.data)
+        return dense
+
+    def tocsr(self) -> Any:
+        return self
+
+    tocsc = tocoo = tocsr
+
+    def __getitem__(self, key: Any) -> Any:
+        rows, columns = key if isinstance(key, tuple) else (key, slice(None))
+        ranks = tuple([-1 if isinstance(k, slice) else np.ndim(k) for k in (rows, columns)])
+        is_grid = ranks == (2, 2) and np.shape(rows)[1] == len(columns) == 1
+        if ranks not in ((-1, -1), (-1, 1), (1, -1)) and not is_grid:
+            refuse("only blocks of this sparse matrix can be selected", "Use slices or np.ix_.")
+        return Combination(((1, entries_of(self).rows(rows).T.rows(columns).T),))
 
     def __matmul__(self, other: Any) -> Any:
         return sum([weight * (matrix @ _operand(other)) for weight, matrix in self.terms])

@@ -240,3 +240,30 @@ def _ellipk(m: Any) -> Any:
 def _ellipe(m: Any) -> Any:
     at_ends = 1 + np.sqrt(1 - m)  # which also has the right slopes there
     return np.where((m == 1) | (m == -np.inf), at_ends, _elliptic(m)[1])
+
+
+def _faddeeva_series(terms: int) -> tuple[float, Any]:
+    """The scale and the coefficients of Weideman's (1994) rational approximation."""
+    scale = math.sqrt(terms / math.sqrt(2))
+    angles = np.arange(1 - 2 * terms, 2 * terms) * np.pi / (2 * terms)
+    t = scale * np.tan(angles / 2)
+    cosines = np.cos(np.outer(np.arange(terms, 0, -1), angles))
+    return scale, cosines @ (np.exp(-t * t) * (scale**2 + t * t)) / (4 * terms)
+
+
+_FADDEEVA_SCALE, _FADDEEVA_SERIES = _faddeeva_series(42)
+
+
+@implements_ufunc(special.voigt_profile)
+def _voigt_profile(x: Any, sigma: Any, gamma: Any) -> Any:
+    """Accurate relative to the peak, and to the wings unless they are almost Gaussian."""
+    width = np.float64(sigma) / ROOT_HALF
+    # Both are multiplied through by the width, which can then be 0.
+    below, above = (_FADDEEVA_SCALE * width + s * (gamma - 1j * np.float64(x)) for s in (1, -1))
+    ratio, total = above / below, 0j
+    for coefficient in _FADDEEVA_SERIES:
+        total = total * ratio + coefficient
+    value = ((2 * total * width / below / math.sqrt(math.pi) + 1 / math.pi) / below).real
+    if gamma == 0:  # the series' error would swamp the tails
+        value = operation("graft", np.exp(-((x / width) ** 2)) / width / math.sqrt(math.pi), value)
+    return floating(x, sigma, gamma).type(nan_unless((sigma >= 0) & (gamma >= 0), value))

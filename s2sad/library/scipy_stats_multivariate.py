@@ -132,6 +132,16 @@ def _multinomial_pmf(x: Any, n: Any, p: Any) -> Any:
     return np.exp(_multinomial_logpmf(x, n, p))
 
 
+@implements(stats.dirichlet_multinomial.logpmf)
+def _dirichlet_multinomial_logpmf(x: Any, alpha: Any, n: Any) -> Any:
+    x, alpha = np.asarray(x), np.asarray(alpha, float)
+    if np.any(alpha <= 0) or np.any(x < 0) or np.any(x != np.floor(x)):
+        raise ValueError("`alpha` must be positive, and `x` non-negative integers.")
+    terms = np.sum(log_rising(alpha, x) - special.gammaln(x + 1), -1)
+    total = terms + special.gammaln(n + 1) - log_rising(np.sum(alpha, -1), n)
+    return np.where(np.sum(x, -1) == n, total, -np.inf)[()]
+
+
 @implements(stats.entropy)
 def _entropy(pk: Any, qk: Any = None, base: Any = None, axis: Any = 0) -> Any:
     if qk is None:

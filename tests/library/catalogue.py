@@ -17,7 +17,7 @@ GENERATED = re.compile(r"(?<=<!-- generated -->\n).*(?=<!-- end of generated -->
 
 SERIES = "polynomial chebyshev legendre hermite hermite_e laguerre".split()
 MODULES = (
-    *("numpy", "numpy.linalg", "numpy.fft", "numpy.lib.stride_tricks"),
+    *("numpy", "numpy.linalg", "numpy.fft", "numpy.polynomial", "numpy.lib.stride_tricks"),
     *(f"numpy.polynomial.{name}" for name in SERIES),
     *("scipy.special", "scipy.stats", "scipy.linalg", "scipy.fft", "scipy.signal"),
     *(

@@ -1,5 +1,6 @@
 """The registry, the tables and the documentation name the same functions."""
 
+from numpy import polynomial
 from scipy import integrate, linalg
 
 from s2sad.frontend import registry
@@ -7,15 +8,16 @@ from tests.library import catalogue
 from tests.library.rows import all_rows
 
 # These only explain why they cannot be differentiated, or have tests of their own.
-UNLISTED = ("scipy.optimize", "scipy.sparse", "numpy.random")
-SOLVERS = [integrate.fixed_quad, integrate.odeint, integrate.quad, integrate.solve_ivp]
-SOLVERS += [linalg.solve_continuous_are, linalg.solve_discrete_are]
+UNLISTED = ("scipy.optimize", "scipy.sparse", "numpy.random", "Rotation")
+IN_TEST_SOLVERS = [integrate.fixed_quad, integrate.odeint, integrate.quad, integrate.solve_ivp]
+IN_TEST_SOLVERS += [polynomial.Polynomial, polynomial.Chebyshev, polynomial.Legendre]
+IN_TEST_SOLVERS += [linalg.solve_continuous_are, linalg.solve_discrete_are]
 
 
 def test_every_function_has_a_row():
     mentions = [thing for _, row in all_rows() for thing in row.mentions()]
     # A distribution is covered by any of its methods; test_distributions.py goes through the rest.
-    mentions += SOLVERS
+    mentions += IN_TEST_SOLVERS
     covered = {id(x) for thing in mentions for x in (thing, getattr(thing, "__self__", None))}
     missing = [
         f"{module}.{name}"

@@ -1,11 +1,13 @@
-"""Derivatives through direct calls of SciPy's solvers."""
+"""Derivatives through SciPy's solvers, and through library objects made from differentiated values."""
 
 import numpy as np
 import pytest
-from scipy import integrate, linalg, optimize
+from scipy import integrate, linalg, optimize, sparse
+from scipy.sparse.linalg import spsolve
+from scipy.spatial.transform import Rotation
 
 import s2sad
-from tests.reference import assert_close, assert_gradient
+from tests.reference import assert_close, assert_gradient, central_differences
 
 P = np.array([0.8, 1.3])
 TIMES = np.linspace(0.0, 2.0, 11)
@@ -29,6 +31,11 @@ def riccati(solver, p):
     return np.sum(solver(a, np.array([[0.1], [p[1]]]), np.diag(p), p[0] * np.eye(1)) ** 2)
 
 
+def assembled(p):
+    entries = sparse.coo_array(([p[0], p[1], 1.0, p[0]], ([0, 1, 3, 1], [1, 2, 0, 2])), (4, 4))
+    return entries + sparse.diags([np.full(3, p[1]), 4], [-1, 0]) + p[0] * sparse.eye_array(4)
+
+
 def gradient(function, *args):
     return s2sad.differentiate(function, target="python")(*args)
 
@@ -41,6 +48,29 @@ CASES = {
     "fixed_point": lambda p: optimize.fixed_point(lambda x: np.cos(p * x), [1, 1], xtol=1e-13) @ p,
     "fsolve": lambda p: optimize.fsolve(system, [1, 1], args=p, xtol=1e-12).prod(),
     "root": lambda p: optimize.root(system, np.ones(2), (p,), tol=1e-12).x.prod(),
+    "minimize_scalar": lambda p: optimize.minimize_scalar(lambda x: np.cosh(x) - p @ p * x).fun,
+    "minimize": lambda p: optimize.minimize(
+        lambda x: np.cosh(x).sum() - p @ x, [0, 0], jac=lambda x: np.sinh(x) - p, tol=1e-12
+    ).x.prod(),
+    "spsolve": lambda p: spsolve(assembled(p)[1:, 1:].tocsc(), np.array([1.0, p[0], 2.0])).prod(),
+    "spsolve_of_a_constant": lambda p: spsolve(sparse.csc_array([[2.0, 1], [0, 3]]), p).prod(),
+    "sparse_products": lambda p: (np.ones(4) @ assembled(p).T) @ assembled(p).toarray()[0],
+    "sparse_block": lambda p: np.sum(assembled(p)[np.ix_([3, 0], [0, 1])] @ p),
+    "rotation": lambda p: (
+        (Rotation.from_euler("zx", p) * Rotation.from_quat([p[0], 1, 2, p[1]]).inv())
+        .apply([[1, 2, 3], [p[0], 0, 1]])
+        .prod()
+    ),
+    "rotation_at_rest": lambda p: (
+        (
+            Rotation.from_euler("YXZ", [10, 20, 30], degrees=True)
+            * Rotation.from_rotvec([p[0] - 0.8, 0, p[1] - 1.3])
+        ).as_matrix()[0]
+        @ [1, 2, 3]
+    ),
+    "series": lambda p: (
+        np.polynomial.Chebyshev(p, [0, 3])(p).prod() + np.polynomial.Polynomial(p)(2)
+    ),
     "quad": lambda p: integrate.quad(lambda x, a: np.sin(a * x * x), 3 * p[1], p[0], (p[0],))[0],
     "quad_over_a_half_line": lambda p: integrate.quad(lambda x: np.exp(-p[0] * x), p[1], np.inf)[0],
     "quad_over_the_line": lambda p: integrate.quad(lambda x: 1 / (p[0] + x * x), -np.inf, np.inf)[
@@ -96,6 +126,22 @@ def test_a_root_that_is_not_found_has_no_derivative():
     assert np.isnan(gradient(lambda a: optimize.fsolve(lambda x: x * x + x + a, 0.7)[0], 1.0))
 
 
+def test_a_minimum_follows_its_bound_and_has_no_derivative_at_a_kink():
+    def f(a):
+        return optimize.minimize_scalar(lambda x: (x - 5) ** 2, bounds=(0, a)).x
+
+    def kinked(a):
+        return optimize.minimize_scalar(lambda x: abs(x - a) + 0.1 * x * x).x
+
+    assert gradient(f, 1.0) == 1
+    assert np.isnan(gradient(kinked, 1.0))
+
+
+def test_forward_mode_through_a_sparse_solve():
+    _, slope = s2sad.jvp(CASES["spsolve"], target="python")(P, np.array([1.0, 0.0]))
+    assert_close(slope, central_differences(CASES["spsolve"], (P,), (0,))[0, 0], 1e-8)
+
+
 def test_a_solution_that_blows_up_is_an_error():
     with pytest.raises(RuntimeError, match="solution ends"):
         gradient(lambda a: integrate.solve_ivp(lambda t, y: a * y * y, (0, 2), [1.0]).y[0, -1], 1.0)
@@ -108,7 +154,7 @@ def test_a_solution_that_blows_up_is_an_error():
             lambda p: integrate.solve_ivp(lambda t, y: -y, (0, 1), p, dense_output=True).y[0, 0],
             "dense",
         ),
-        (lambda p: optimize.root(system, p, (p,)).nfev * p[0], "diagnostics"),
+        (lambda p: optimize.root(system, p, (p,)).nfev * p[0], "nfev"),
     ],
 )
 def test_refusals(function, reason):

@@ -263,9 +263,9 @@ def test_a_solver_that_does_not_converge_says_so():
         s2sad.differentiate(lambda a: s2sad.root(lambda x: x * x + a, 0.7), **PYTHON)(1.0)
 
 
-def test_a_direct_scipy_minimiser_is_refused_only_on_differentiated_values():
+def test_a_direct_scipy_fit_is_refused_only_on_differentiated_values():
     def f(x, a):
-        return x * scipy.optimize.minimize_scalar(lambda s: (s - a / 2) ** 2).x
+        return x * scipy.optimize.least_squares(lambda s: s - a / 2, 2.0).x[0]
 
     assert_close(s2sad.differentiate(f, **PYTHON)(1.0, 4.0), 2.0, 1e-9)
     with pytest.raises(s2sad.S2sadError, match=r"s2sad\.root"):
