@@ -117,7 +117,9 @@ def _minimum(found: Any, objective: Any, bounds: Any) -> Any:
     for bound in bounds:
         is_held = not is_smooth and abs(x[0] - bound) <= _FARTHEST * (1 + abs(bound))
         source, is_valid = np.where(is_held, bound, source), is_valid or is_held
-    return with_derivatives(x, source, is_valid)
+    if not is_valid:
+        raise RuntimeError("the minimiser stopped where the function is not smooth and level")
+    return with_derivatives(x, source)
 
 
 @implements_solver(optimize.minimize, optimize.minimize_scalar)

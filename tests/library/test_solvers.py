@@ -1,4 +1,4 @@
-"""Derivatives through SciPy's solvers, and through library objects made from differentiated values."""
+"""SciPy's solvers, and library objects made from differentiated values."""
 
 import numpy as np
 import pytest
@@ -134,7 +134,8 @@ def test_a_minimum_follows_its_bound_and_has_no_derivative_at_a_kink():
         return optimize.minimize_scalar(lambda x: abs(x - a) + 0.1 * x * x).x
 
     assert gradient(f, 1.0) == 1
-    assert np.isnan(gradient(kinked, 1.0))
+    with pytest.raises(RuntimeError, match="not smooth"):
+        gradient(kinked, 1.0)
 
 
 def test_forward_mode_through_a_sparse_solve():
