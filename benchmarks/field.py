@@ -13,10 +13,12 @@ import statistics
 import sys
 import tempfile
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from compare import race, seconds_per_call
+from compare import race
 from workloads_field import ENLARGED
 
 import s2sad
@@ -47,7 +49,7 @@ def enlarged(name):
     size = 12
     while True:
         _, plain, args, _ = found = case(size)
-        shortfall = PLAIN_SECONDS / seconds_per_call(lambda f=plain, args=args: f(*args))
+        shortfall = PLAIN_SECONDS / min(timeit.repeat(partial(plain, *args), number=1, repeat=5))
         if shortfall < 1.2:
             return found
         size = int(size * shortfall**0.5) + 1

@@ -61,6 +61,8 @@ def chain_force_field(rng, n, xyz, elements):
 
 
 def mixed_model_reml(rng, n, theta, groups):
+    """Larger groups. More of them would each be compiled on their own, as their sizes differ."""
+
     def group(size):
         Z = np.column_stack([np.ones(size), rng.uniform(0, 2, size)])
         return {
@@ -69,7 +71,7 @@ def mixed_model_reml(rng, n, theta, groups):
             "y": rng.normal(1, 1.5, size),
         }
 
-    return theta, [group(size) for size in rng.integers(3, 7, n)]
+    return theta, [group(n + k) for k in range(len(groups))]
 
 
 def population_pk(rng, n, typical, etas, subjects):

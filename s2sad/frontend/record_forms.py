@@ -76,7 +76,7 @@ def _only(values: Any) -> Any:
     return distinct.pop()
 
 
-def _is_plain_object(kind: type) -> bool:
+def _is_plain_object(kind: Any) -> bool:
     hooks = ("__slots__", "__getattr__")
     plain = kind.__new__ is object.__new__ and not any(hasattr(kind, name) for name in hooks)
     return plain and package_of(kind) not in TRUSTED

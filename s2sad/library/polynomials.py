@@ -36,7 +36,7 @@ def _call_poly1d(p: Any, x: Any) -> Any:
     return np.polyval(p.coeffs, x)
 
 
-def _define_series(kind: Any, evaluate: Any) -> None:
+def _define_class(kind: Any, evaluate: Any) -> None:
     usual = tuple(kind.domain.tolist())
 
     @constructs(kind)
@@ -50,9 +50,9 @@ def _define_series(kind: Any, evaluate: Any) -> None:
         return evaluate((b * c - a * d) / (b - a) + (d - c) / (b - a) * np.asarray(x), series.coef)
 
 
-_define_series(np.polynomial.Polynomial, np.polynomial.polynomial.polyval)
-_define_series(np.polynomial.Chebyshev, np.polynomial.chebyshev.chebval)
-_define_series(np.polynomial.Legendre, np.polynomial.legendre.legval)
+_define_class(np.polynomial.Polynomial, np.polynomial.polynomial.polyval)
+_define_class(np.polynomial.Chebyshev, np.polynomial.chebyshev.chebval)
+_define_class(np.polynomial.Legendre, np.polynomial.legendre.legval)
 
 
 def _order(m: Any) -> Any:

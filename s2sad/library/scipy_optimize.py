@@ -112,7 +112,7 @@ def _minimum(found: Any, objective: Any, bounds: Any) -> Any:
     """A root of the gradient, or else a bound. At a kink, the solver has found neither."""
     x, slope = found[:-1], _derivative(objective)
     step = np.linalg.solve(_derivative(slope)(x.copy()), slope(x.copy()))
-    is_smooth = np.all(np.abs(step) <= _FARTHEST * (1 + np.abs(x)))
+    is_smooth = bool(np.all(np.abs(step) <= _FARTHEST * (1 + np.abs(x))))
     source, is_valid = _implicit(slope, x), is_smooth
     for bound in bounds:
         is_held = not is_smooth and abs(x[0] - bound) <= _FARTHEST * (1 + abs(bound))

@@ -76,7 +76,7 @@ def _solved(t: Trace, data: Value, row: Value, col: Value, b: Array) -> Array:
     routine = replace(
         callbacks.CALL_BACK, label="spsolve", pullback=ruled.pullback, pushforward=ruled.pushforward
     )
-    function = t.recipes.combine("({0},)[0]", _superlu)
+    function = t.host.constant(_superlu)
     callbacks.emit_callback(t, function, (data, row, col, b), (x,), routine)
     return x
 
