@@ -41,12 +41,9 @@ def conv2d(
     above, beside = _pair(padding)
     planes = np.pad(_swapped(x), ((0, 0), (above, above), (beside, beside), (0, 0)))
     windows = _windows(planes, (weight.shape[0], weight.shape[1]), stride)
-    _, rows, columns, batch = windows.shape[:4]
-    matrix = weight.reshape(-1, weight.shape[3]).copy()  # gathered once, for all rows
-    result = np.empty((weight.shape[3], rows, columns, batch), np.result_type(x, weight))
-    for row in range(rows):  # the patches of one row stay in the cache
-        patches = windows[:, row].transpose(3, 4, 0, 1, 2).reshape(len(matrix), columns, batch)
-        result[:, row] = np.tensordot(matrix, patches, (0, 0))
+    matrix = weight.reshape(-1, weight.shape[3])
+    patches = windows.transpose(4, 5, 0, 1, 2, 3).reshape(len(matrix), *windows.shape[1:4])
+    result = np.tensordot(matrix, patches, (0, 0))
     return _swapped(result if bias is None else result + bias[:, None, None, None])
 
 

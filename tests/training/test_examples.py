@@ -12,7 +12,9 @@ pytest.importorskip("matplotlib").use("agg")
 @pytest.fixture
 def example(monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[2] / "examples" / "training")
-    yield importlib.import_module
+    # The threads of BLAS wait long for each other when other tests keep the cores busy.
+    with importlib.import_module("threadpoolctl").threadpool_limits(1):
+        yield importlib.import_module
     importlib.import_module("matplotlib.pyplot").close("all")
 
 
