@@ -52,6 +52,11 @@ def up_to_limit(x):
     return total
 
 
+def looked_up(x):
+    table = np.array([x, x * x, np.sin(x), 1.0])
+    return table[int(x) % 4] * x
+
+
 def solved(a, b):
     return np.sum(np.linalg.solve(a, b) ** 2) + np.linalg.slogdet(a)[1] + np.sum(np.sort(b) * b)
 
@@ -81,5 +86,6 @@ def cases(scale=1):
         "rows": (_gradient(row_norms), (r.normal(size=(9, n)),)),
         "mask": (_gradient(masked), (r.normal(size=n),)),
         "sized_by_data": (_gradient(up_to_limit), (r.uniform(0.5, 1, n),)),
+        "array_in_each_thread": (_batched(looked_up, 0), (r.uniform(1, 30, n),)),
         "routines": (_gradient(solved, (0, 1)), (r.normal(size=(9, 9)), r.normal(size=9))),
     }

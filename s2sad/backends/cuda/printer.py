@@ -153,7 +153,7 @@ class _Kernel(_GpuPrinter):
             return
         size, name = max(math.prod(buffer.shape), 1), self.names.assign(buffer, "a")
         dtype = "np.bool_" if buffer.dtype.kind == "b" else buffer.dtype.name
-        self.line(f"{name} = local_array({size}, {dtype})", quote=False)
+        self.line(f"{name} = spaces.local.array({size}, {dtype})", quote=False)
         if s.zeroed:
             self.line(f"fill({name}, {self.value(constant(0, buffer.dtype)).text})", quote=False)
 

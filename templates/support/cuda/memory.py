@@ -75,9 +75,6 @@ def has_failed(status):
     return cuda.syncthreads_or(np.int32(status[0]))
 
 
-local_array = np.empty if SIMULATED else cuda.local.array
-
-
 @device_function
 def fill(array, value):
     for i in range(len(array)):

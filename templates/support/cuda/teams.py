@@ -1,6 +1,7 @@
 """How threads are grouped, and how they combine their sums."""
 
 from pkgutil import resolve_name
+from types import SimpleNamespace
 
 import numpy as np
 from numba import cuda
@@ -62,8 +63,14 @@ def team_sync(lanes):
         cuda.syncwarp(team_mask(lanes))
 
 
-# The simulator has one shared array for each line of code, whatever its type.
-slot_type = (lambda value: object) if SIMULATED else type
+# The simulator's own shared arrays ignore a change of type, and its threads race to make them.
+# It runs one block at a time, so one list can serve all. Its local arrays need a launch.
+simulated_slots = [0] * WARPS
+simulated_spaces = SimpleNamespace(
+    shared=SimpleNamespace(array=lambda size, kind: simulated_slots),
+    local=SimpleNamespace(array=np.empty),
+)
+spaces = simulated_spaces if SIMULATED else cuda
 
 
 def across_team(combine):
@@ -77,7 +84,7 @@ def across_team(combine):
             value = combine(value, cuda.shfl_xor_sync(mask, value, np.int32(step)))
             step *= 2
         if lanes > WARP:
-            slots = cuda.shared.array(WARPS, slot_type(value))
+            slots = spaces.shared.array(WARPS, type(value))
             if cuda.threadIdx.x % WARP == 0:
                 slots[cuda.threadIdx.x // WARP] = value
             cuda.syncthreads()
