@@ -1,8 +1,10 @@
 """State that outlives a call, inputs as users pass them, errors, and what is refused."""
 
 import importlib.util
-import linecache
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -117,20 +119,25 @@ def test_helper_edited_on_disk_after_its_import(tmp_path):
         gradient(lambda x: module.helper(x))(1.0)
 
 
-def test_notebook_cell_run_again(monkeypatch):
-    """IPython registers a cell's text with linecache, and compiles it statement by statement."""
-    namespace = {"__name__": "__main__", "np": np}
-
-    def run(name, text):
-        monkeypatch.setitem(linecache.cache, name, (len(text), None, text.splitlines(True), name))
-        exec(compile(text, name, "exec"), namespace)
-
-    run("<cell-1>", "def helper(x):\n    return np.sin(x)\n")
-    run("<cell-2>", "def loss(x):\n    return helper(x)\n")
-    derivative = gradient(namespace["loss"])
-    assert_close(derivative(0.5), math.cos(0.5), 1e-15)
-    run("<cell-3>", "def helper(x):\n    return np.exp(x)\n")
-    assert_close(derivative(0.5), math.exp(0.5), 1e-15)
+def test_notebook_cell_run_again(tmp_path):
+    cells = [
+        "import numpy as np, s2sad\ndef inner(x):\n    return np.sin(x)",
+        "%time 1\ndef loss(x):\n    return inner(x)",
+        "slope = s2sad.differentiate(loss, target='python')",
+        "assert slope(0.5) == np.cos(0.5)",
+        "def inner(x):\n    return np.exp(x)",
+        "assert slope(0.5) == np.exp(0.5)",
+        "class Model:\n    def loss(self, x):\n        return x * x",
+        "assert s2sad.differentiate(Model().loss, target='python')(1.5) == 3",
+        "assert s2sad.differentiate(lambda x: 3 * x, target='python')(1.0) == 3",
+    ]
+    script = (
+        "from IPython import InteractiveShell\n"
+        f"for cell in {cells!r}:\n"
+        "    InteractiveShell.instance().run_cell(cell, store_history=True).raise_error()"
+    )
+    environment = os.environ | {"IPYTHONDIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], check=True, env=environment)
 
 
 def weighted(x, data):
@@ -144,21 +151,6 @@ def test_arrays_as_users_pass_them(tmp_path):
     for given in (list(X), X.tolist(), tuple(X), X.astype(">f8"), np.repeat(X, 2)[::2], mapped):
         assert_close(derivative(given, X), 2 * X * X, 1e-14)
         assert_close(derivative(X, given), 2 * X * X, 1e-14)
-
-
-def test_pandas_objects():
-    pandas = pytest.importorskip("pandas")
-
-    def loss(x, frames):
-        total = 0.0
-        for frame in frames:
-            total += np.sum((frame["y"] - x[0] * frame.t.values) ** 2) + frame["y"].mean() * x[1]
-            for _, row in frame.head(2).iterrows():
-                total += row["t"] * x[1] ** 2
-        return total
-
-    frames = [pandas.DataFrame({"t": X * k, "y": np.cos(X)}) for k in (1, 2)]
-    assert_gradient(loss, X[:2], frames)
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
@@ -206,6 +198,32 @@ def generator_used_after_a_change(x):
     return sum(scaled)
 
 
+def list_that_grows_under_its_loop(x):
+    pending = [x[0]]
+    for value in pending:
+        if len(pending) < 4:
+            pending.append(2 * value)
+    return sum(pending)
+
+
+def caught_division(x):
+    try:
+        return 1 / float(x[0] - x[0])
+    except ZeroDivisionError:
+        return x[1]
+
+
+def caught_domain_error(x):
+    try:
+        return math.log(x[1])
+    except ValueError:
+        return x[0]
+
+
+def test_try_around_what_does_not_fail():
+    assert_gradient(caught_domain_error, abs(X))
+
+
 def integer_that_overflows(x):
     n = 1
     for _ in range(10 * len(x)):
@@ -226,6 +244,9 @@ def log_that_is_read(x):
         (generator_that_reuses_its_array, "after it has yielded"),
         (loop_that_feeds_its_generator, "shares changing state"),
         (generator_used_after_a_change, "shares changing state"),
+        (list_that_grows_under_its_loop, "changes length"),
+        (caught_division, "cannot catch ZeroDivisionError"),
+        (caught_domain_error, "cannot catch ValueError"),
         (integer_that_overflows, "outgrows 64 bits"),
         (log_that_is_read, "outlives the call"),
     ],

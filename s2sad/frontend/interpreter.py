@@ -10,11 +10,21 @@ from types import FunctionType
 import numpy as np
 
 from s2sad.errors import UnsupportedError
-from s2sad.frontend import containers, iteration, objects, operators, registry, texts, ufuncs
+from s2sad.frontend import (
+    containers,
+    iteration,
+    labelled,
+    objects,
+    operators,
+    registry,
+    texts,
+    ufuncs,
+)
 from s2sad.frontend.host import Blocked, Host
 from s2sad.frontend.inputs import is_library_object, static_function
 from s2sad.frontend.layouts import holds_complex
 from s2sad.frontend.opaque import call_opaque, is_pure, name_of, run_as_callback, run_on_host
+from s2sad.frontend.scalars import refuse_if_caught
 from s2sad.frontend.source import FunctionNode
 from s2sad.frontend.statements import Statements
 from s2sad.frontend.trace import Hints, Retry, Trace
@@ -60,6 +70,13 @@ def signature_of(node: FunctionNode) -> inspect.Signature:
 _native_signature = functools.lru_cache(maxsize=4096)(inspect.signature)
 
 
+def _is_numerical(function: Value) -> bool:
+    if isinstance(function, Method):
+        return objects.table_key(function.receiver) is np.ndarray
+    package = registry.package_of(function)
+    return package in ("numpy", "scipy", "math") or isinstance(function, np.ufunc)
+
+
 class Interpreter(Trace):
     def __init__(self, host: Host, hints: Hints) -> None:
         super().__init__(host, hints)
@@ -84,8 +101,12 @@ class Interpreter(Trace):
             function = Method(function, "__call__")
         if found := operators.special_method(self, function, "call"):
             return self.call(found, *args, **keywords)
-        if self._is_complex_call(function, (*args, *keywords.values())):
-            return self._call_complex(function, args, keywords)
+        if _is_numerical(function):
+            given = (getattr(function, "receiver", None), *args, *keywords.values())
+            if any(map(labelled.has_labels, given)):
+                return labelled.call(self, function, args, keywords)
+            if any(holds_complex(self, x) or ufuncs.is_complex_dtype(x) for x in given[1:]):
+                return self._call_complex(function, args, keywords)
         if (found := self._definition(function)) is not None:
             return self._call_library(function, found, args, keywords)
         if isinstance(function, FunctionType) and not is_library_object(function):
@@ -93,17 +114,6 @@ class Interpreter(Trace):
         if objects.is_user_class(function):
             return objects.construct(self, function, args, keywords)
         return call_opaque(self, function, args, keywords)
-
-    def _is_complex_call(self, function: Value, arguments: tuple[Value, ...]) -> bool:
-        """Whether a numerical function is given complex data, or asked for a complex dtype."""
-        if isinstance(function, Method):
-            numerical = objects.table_key(function.receiver) is np.ndarray
-        else:
-            package = registry.package_of(function)
-            numerical = package in ("numpy", "scipy", "math") or isinstance(function, np.ufunc)
-        return numerical and any(
-            holds_complex(self, value) or ufuncs.is_complex_dtype(value) for value in arguments
-        )
 
     def _call_complex(
         self, function: Value, args: tuple[Value, ...], keywords: dict[str, Value]
@@ -161,6 +171,8 @@ class Interpreter(Trace):
         if ours or not is_pure(self, function):
             return result
         package = registry.package_of(function)
+        if package == "math":
+            refuse_if_caught(self, result, ValueError, OverflowError)
         if isinstance(result, Scalar) and package == "numpy":
             if is_static((function, args, *keywords.values())):
                 return call_opaque(self, function, args, keywords)

@@ -32,7 +32,7 @@ from s2sad.frontend.values import (
     number,
     python_type,
 )
-from s2sad.ir.operands import Index, is_constant
+from s2sad.ir.operands import Index, Operand, is_constant
 
 ENDLESS = 2**31 - 1  # items; more than any loop in Python gets through
 
@@ -175,17 +175,23 @@ def _of_list(t: Trace, items: List) -> Sequence:
     state = t.memory.read(items.state)
     found = of_items(t, state) if isinstance(state, tuple) else None
 
+    def require_length(matters: Operand) -> None:
+        kept = t.b.let("eq", rows.length_of(t.memory.read(items.state)), rows.length_of(state))
+        changed = t.refusal("this list changes length during a loop over it", "Loop over a copy.")
+        t.require(t.b.let("or", t.b.let("not", matters), kept), changed)
+
     def item(i: Index) -> Value:
         now = t.memory.read(items.state)
         if found and same(now, state):
             return found.item(i)
-        changed = t.refusal("this list changes length during a loop over it", "Loop over a copy.")
-        t.require(t.b.let("eq", rows.length_of(now), rows.length_of(state)), changed)
+        require_length(True)
         if isinstance(now, Rows):
             return item_of(t, items, now, i)
         return now[t.static(number(i), "the position in this list")]
 
-    return Sequence(0, rows.length_of(state), item, bool(found and found.static))
+    return Sequence(
+        0, rows.length_of(state), item, bool(found and found.static), endings=(require_length,)
+    )
 
 
 def length(t: Trace, items: Sequence) -> Index:

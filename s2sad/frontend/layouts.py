@@ -68,6 +68,7 @@ class Grid:
     dtype: DType
     shape: Shape
     contiguous: bool | None = None
+    labels: tuple[Any, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -150,7 +151,7 @@ def _opened(t: Trace, layout: Layout) -> Layout:
     if is_number(value):
         return Number(number_dtype(value), is_weak(value))
     if isinstance(value, Array):
-        return Grid(value.dtype, value.shape, value.contiguous or None)
+        return Grid(value.dtype, value.shape, value.contiguous or None, value.labels)
     if is_complex(value):
         return Group(Complex, None, tuple(map(Fixed, members_of(t, value))))
     if isinstance(value, Rows):
@@ -292,7 +293,7 @@ def join(
         if isinstance(real, Number) and isinstance(pair, Group) and pair.kind is Complex:
             return join(t, pair, Group(Complex, None, (real, real)))
     if isinstance(a, Grid) and isinstance(b, Grid) and _compatible(t, a, b):
-        return Grid(a.dtype, a.shape, a.contiguous and b.contiguous)
+        return Grid(a.dtype, a.shape, a.contiguous and b.contiguous, a.labels or b.labels)
     if grows and isinstance(a, (Grid, Growing)) and isinstance(b, (Grid, Growing)):
         rows = [Grid(x.dtype, x.row if isinstance(x, Growing) else x.shape[1:]) for x in (a, b)]
         if all(getattr(x, "shape", True) for x in (a, b)) and _compatible(t, *rows):

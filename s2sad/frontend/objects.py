@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import arrays, containers, outside, registry, ufuncs
+from s2sad.frontend import arrays, containers, labelled, outside, registry, ufuncs
 from s2sad.frontend.host import Outside
 from s2sad.frontend.inputs import adopt, is_library_object, part, read_outside
 from s2sad.frontend.opaque import call_opaque
@@ -57,6 +57,8 @@ def table_key(value: Value) -> type:
 def get_attribute(t: Trace, owner: Value, name: str) -> Value:
     if isinstance(owner, Instance):
         return _of_instance(t, owner, name)
+    if labelled.has_labels(owner) and (found := labelled.get_attribute(t, owner, name)):
+        return found
     if isinstance(owner, tuple) and type(owner) is not tuple and name in vars(type(owner)):
         found = vars(type(owner))[name]
         if isinstance(found, (FunctionType, property)) and name not in _OF_NAMED_TUPLES:

@@ -9,7 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from s2sad.frontend import arrays, containers, indexing, iteration, records, registry, ufuncs
+from s2sad.frontend import (
+    arrays,
+    containers,
+    indexing,
+    iteration,
+    labelled,
+    records,
+    registry,
+    ufuncs,
+)
 from s2sad.frontend.inputs import adopt
 from s2sad.frontend.opaque import run_on_host
 from s2sad.frontend.positions import checked_index
@@ -114,7 +123,9 @@ def _static(t: Trace, op: Operator, values: tuple[Value, ...]) -> Value:
     with t.as_program(), np.errstate(all="ignore"):
         try:
             result = op(*values)
-        except (ZeroDivisionError, OverflowError):
+        except (ZeroDivisionError, OverflowError) as error:
+            if t.catches(type(error)):
+                raise
             if op is not operator.truediv and not any(isinstance(v, float) for v in values):
                 raise
             result = float(op(*map(np.float64, values)))
@@ -169,6 +180,8 @@ def operate_in_place(t: Trace, op: Operator, target: Value, value: Value) -> Val
         if op is operator.matmul:
             arrays.assign(t, target, operate(t, op, target, value))
             return target
+        if target.labels:
+            labelled.aligned(t, target, value)
         return ufuncs.call(t, UFUNCS[op], target, value, out=target)
     if isinstance(target, List) and op is operator.add:
         containers.extend(t, target, value)
@@ -232,6 +245,8 @@ def get_item(t: Trace, container: Value, key: Value) -> Value:
         return Complex(get_item(t, container.real, key), get_item(t, container.imag, key))
     if is_number(container) and not is_weak(container):
         container = arrays.copy(t, container)
+    if isinstance(container, Array) and container.labels:
+        return labelled.get_item(t, container, key)
     if isinstance(container, Array):
         result = indexing.get_item(t, container, key)
         return t.recipes.remember(result, lambda: t.recipes.combine("{0}[{1}]", container, key))
@@ -250,11 +265,18 @@ def get_item(t: Trace, container: Value, key: Value) -> Value:
         return _static(t, operator.getitem, (container, t.static(key, "this index")))
     if result := run_on_host(t, operator.getitem, (container, key), {}):
         return result[0]
-    t.refuse(f"a {python_type(container).__name__} cannot be indexed here", "Use an array.")
+    if labelled.is_pandas(container):
+        return labelled.get_item(t, labelled.as_array(t, container), key)
+    refusal = t.refusal(
+        f"a {python_type(container).__name__} cannot be indexed here", "Use an array."
+    )
+    t.make_static(getattr(t.recipes.of(key), "site", None), refusal)
 
 
 def set_item(t: Trace, container: Value, key: Value, value: Value) -> None:
     if isinstance(container, Array):
+        if container.labels:
+            labelled.require_positions(t, container, key)
         indexing.set_item(t, container, key, value)
     elif isinstance(container, Complex):
         value = t.call(np.array, value, complex)  # a copy, as one part may overlap the other

@@ -216,7 +216,13 @@ class Place:
         if isinstance(layout, Grid):
             (buffer,) = self.buffers[path]
             recipe = Blocked(self.site), self.t.versions.get(buffer, 0)
-            return Array(buffer, layout.shape, contiguous=layout.contiguous, recipe=recipe)
+            return Array(
+                buffer,
+                layout.shape,
+                contiguous=layout.contiguous,
+                recipe=recipe,
+                labels=layout.labels,
+            )
         if isinstance(layout, Reference):
             return unflatten(self.t, layout, iter([Scalar(self._load(path), True)]), None)
         if isinstance(layout, Rounded):

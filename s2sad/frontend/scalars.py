@@ -187,7 +187,21 @@ def python_operator(t: Trace, ufunc: np.ufunc, values: list[Value]) -> Value:
         dtype = F64  # a negative exponent gives a fraction
     else:
         dtype = INT
-    return number(apply(t, op, [operand_of(t, value, dtype) for value in values], python=True))
+    result = number(apply(t, op, [operand_of(t, value, dtype) for value in values], python=True))
+    if op in ("div", "floordiv", "mod", "power"):
+        refuse_if_caught(t, result, ZeroDivisionError, *[OverflowError] * (op == "power"))
+    return result
+
+
+def refuse_if_caught(t: Trace, result: Value, *errors: type) -> None:
+    """Where Python would raise, compiled code gives an infinity or NaN, which no `except` sees."""
+    caught = [error for error in errors if t.catches(error)]
+    if caught and is_number(result) and number_dtype(result).kind == "f":
+        refusal = t.refusal(
+            f"this is not finite, and compiled code cannot catch {caught[0].__name__}",
+            "Test for the condition with `if` instead of `try`.",
+        )
+        t.require(t.b.let("isfinite", operand_of(t, result)), refusal)
 
 
 def select(t: Trace, condition: Operand, yes: Value, no: Value) -> Value:

@@ -157,9 +157,12 @@ class Trace:
             self.fail(error)
         self.emit_check(condition, error)
 
+    def catches(self, error: type) -> bool:
+        return any(issubclass(error, caught) for caught, _ in self.handlers)
+
     def emit_check(self, condition: Operand, error: BaseException) -> None:
         if condition is not True:
-            if any(isinstance(error, caught) for caught, _ in self.handlers):
+            if self.catches(type(error)):
                 error = self.refusal(
                     f"compiled code cannot catch {type(error).__name__} ({error})",
                     "Test for the condition with `if` instead of `try`.",

@@ -55,6 +55,7 @@ class Array(Symbolic):
     writable: bool = True
     flipped: Array | None = None  # the matrix that this is the transpose of
     recipe: tuple[Recipe | Blocked, int] | None = None  # with the buffer's version at the time
+    labels: tuple[Recipe | Blocked, ...] = ()  # of each axis, if it stands for a pandas object
 
     @property
     def dtype(self) -> DType:
@@ -138,7 +139,7 @@ class Sequence(Symbolic):
     taken: Slot | None = None  # how many items `next` has taken from an iterator
     # Each refuses if the program could tell that a generator has run ahead.
     checks: tuple[Callable[[], None], ...] = ()
-    # Each is told whether a generator with effects was used up, as it has to be.
+    # Each is told, once the program stops taking items, whether it took them all.
     endings: tuple[Callable[[Operand], None], ...] = ()
 
 

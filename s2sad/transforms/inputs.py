@@ -136,6 +136,7 @@ def _independent(t: Trace, leaf: Value, mark: object) -> tuple[Node, Value]:
     if isinstance(leaf, Array) and leaf.shape:
         copy = arrays.copy(t, leaf, dtype)
         copy.buffer.name, copy.contiguous = leaf.buffer.name, leaf.contiguous
+        copy.labels = leaf.labels
         t.stand_ins[copy.buffer] = t.stand_ins.get(leaf.buffer, leaf.buffer)
         t.named.add(copy.buffer)
         return copy.buffer, t.recipes.remember(copy, lambda: recipe)

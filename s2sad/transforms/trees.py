@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from s2sad.frontend import arrays, containers, iteration, views
+from s2sad.frontend import arrays, containers, iteration, labelled, views
 from s2sad.frontend.host import complex_from
 from s2sad.frontend.layouts import Number
 from s2sad.frontend.scalars import operand_of
@@ -71,7 +71,7 @@ def flatten(t: Trace, value: Value) -> tuple[Structure, list[Value]]:
 
     def visit(item: Value) -> Structure:
         if isinstance(item, Instance) and hasattr(item.kind, "__array__"):
-            item = views.as_array(t, item)
+            item = labelled.as_array(t, item)
         if arrays.is_numeric(item):
             leaves.append(item)
             return Structure(LEAF)
