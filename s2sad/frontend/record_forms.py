@@ -79,6 +79,7 @@ def _only(values: Any) -> Any:
 def _is_plain_object(kind: Any) -> bool:
     hooks = ("__slots__", "__getattr__")
     plain = kind.__new__ is object.__new__ and not any(hasattr(kind, name) for name in hooks)
+    plain = plain and kind.__getattribute__ is object.__getattribute__
     return plain and package_of(kind) not in TRUSTED
 
 

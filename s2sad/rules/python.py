@@ -80,7 +80,13 @@ def portable(t: Trace, value: Value, prepare: Callable[[Trace, Value], Value]) -
         return prepare(t, value)
     if value.recipe is not None:
         return value
-    code, frame = _standalone(value), Frame(t, value)
+    try:
+        code, frame = _standalone(value), Frame(t, value)
+    except SyntaxError:
+        t.refuse(
+            f"`{value.source.name}` has to run as Python here, and so cannot use `nonlocal`",
+            "Return the value instead.",
+        )
     names = tuple(sorted(_globals_of(code)))
     parameters = signature_of(value.source.node).parameters.values()
     keys = tuple(p.default for p in parameters if p.default is not p.empty)

@@ -36,6 +36,17 @@ def assembled(p):
     return entries + sparse.diags([np.full(3, p[1]), 4], [-1, 0]) + p[0] * sparse.eye_array(4)
 
 
+def counted_root(p):
+    calls = 0
+
+    def residual(x):
+        nonlocal calls
+        calls += 1
+        return cubic(x, *p)
+
+    return optimize.brentq(residual, 0, 3)
+
+
 def gradient(function, *args):
     return s2sad.differentiate(function, target="python")(*args)
 
@@ -156,6 +167,7 @@ def test_a_solution_that_blows_up_is_an_error():
             "dense",
         ),
         (lambda p: optimize.root(system, p, (p,)).nfev * p[0], "nfev"),
+        (counted_root, "nonlocal"),
     ],
 )
 def test_refusals(function, reason):
