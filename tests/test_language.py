@@ -329,6 +329,46 @@ def records_made_on_the_spot(x):
 
 
 @program
+def views_follow_their_dict(x):
+    table = {"a": x[0], "b": x[1]}
+    values, total = table.values(), 0.0
+    for _, value in table.items():
+        table["b"] = x[2]
+        total += value**2
+    table["c"] = x[3]
+    return total * sum(values) * len(values)
+
+
+@program
+def keys_are_sets(x):
+    table, other = {"a": x[0], "b": x[1]}, {"b": x[2], "a": x[3]}
+    rest = sum(table[key] for key in table.keys() - {"b"})
+    return rest * (table.keys() == other.keys()) * len(",".join(table.keys()))
+
+
+@program
+def finally_under_an_error(x):
+    kept = [0.0]
+    try:
+        try:
+            raise KeyError
+        finally:
+            kept[0] = x[0]
+    except KeyError:
+        return kept[0] * x[1]
+
+
+@program
+def power_as_an_index(x):
+    return x[2 ** int(np.sum(x > 1) - 2)]
+
+
+@program
+def unsigned_against_negative(x):
+    return np.sum(x * (np.arange(len(x), dtype=np.uint64) > -1))
+
+
+@program
 def generator_function(x):
     def powers(base):
         for value in x:

@@ -107,6 +107,16 @@ def test_unused_draws_are_refused():
         s2sad.differentiate(first_draw, target="python")(X)
 
 
+def test_unused_changes_to_a_row_are_refused():
+    def first_row(x):
+        rows = [[value] for value in x]
+        map(lambda value: rows[0].append(value), x)
+        return sum(rows[0])
+
+    with pytest.raises(s2sad.S2sadError, match="may not be used up"):
+        s2sad.differentiate(first_row, target="python")(X)
+
+
 def test_generator_without_effects_may_be_dropped():
     def first_large(x):
         for pair in map(lambda value: np.stack([value, value**2]), x):

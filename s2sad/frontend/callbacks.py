@@ -23,6 +23,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    DictView,
     Function,
     List,
     Method,
@@ -95,6 +96,8 @@ class Parcel:
         if isinstance(value, tuple):
             kind, makers = type(value), [self._maker(item) for item in value]
             return lambda *given: remake_tuple(kind, [make(*given) for make in makers])
+        if isinstance(value, DictView):
+            return self._apply(getattr(dict, value.method), value.table)
         if isinstance(value, Complex):
             return self._apply(complex_from, value.real, value.imag)
         if isinstance(value, Text):

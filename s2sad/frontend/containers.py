@@ -15,6 +15,7 @@ from s2sad.frontend.scalars import index_of
 from s2sad.frontend.trace import Trace
 from s2sad.frontend.values import (
     Dict,
+    DictView,
     Instance,
     List,
     Mutable,
@@ -46,7 +47,9 @@ def change(t: Trace, container: Mutable, state: Any) -> None:
     _allow_change(t, container)
     if (handle := heaps.handle_of(container)) is None:
         t.memory.write(container.state, state)
-    elif isinstance(state, Rows) and state.columns == (handle.heap.items,):
+        return
+    _note_change_of_row(t, container)
+    if isinstance(state, Rows) and state.columns == (handle.heap.items,):
         handle.store(state)
     else:
         _fill(t, handle, None, state)
@@ -81,6 +84,11 @@ def _nest(t: Trace, items: State) -> None:
 
 def _outlives_call(container: Mutable) -> bool:
     return container.origin is not None and is_captured(container.origin[0])
+
+
+def _note_change_of_row(t: Trace, items: Value) -> None:
+    """A list that was taken from another list may be older than any code that is running."""
+    t.lasting_effects += items.site is None
 
 
 def _allow_change(t: Trace, container: Mutable) -> None:
@@ -306,6 +314,7 @@ def _extend(t: Trace, items: List, more: State) -> None:
     _nest(t, more)
     state = state_of(t, items)
     if handle := heaps.handle_of(items):
+        _note_change_of_row(t, items)
         _fill(t, handle, state, more)
         return
     if isinstance(state, tuple) and isinstance(more, tuple):
@@ -400,17 +409,17 @@ def pop_key(t: Trace, table: Dict, key: Value, *default: Value) -> Value:
 
 @method(dict, "keys")
 def keys(t: Trace, table: Dict) -> Value:
-    return tuple(state_of(t, table))
+    return DictView(table, "keys")
 
 
 @method(dict, "values")
 def values(t: Trace, table: Dict) -> Value:
-    return tuple(state_of(t, table).values())
+    return DictView(table, "values")
 
 
 @method(dict, "items")
 def items(t: Trace, table: Dict) -> Value:
-    return tuple(state_of(t, table).items())
+    return DictView(table, "items")
 
 
 def length_of(t: Trace, container: Value) -> Value:

@@ -77,7 +77,7 @@ def _debts(t: Trace) -> dict[Slot, Fixed]:
 
 
 def _outward_effects(t: Trace) -> int:
-    return t.host.effects + t.effectful_callbacks
+    return t.host.effects + t.lasting_effects
 
 
 def _is_state(t: Trace, slot: Slot) -> bool:

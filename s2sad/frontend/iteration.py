@@ -19,6 +19,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    DictView,
     Instance,
     List,
     Range,
@@ -86,7 +87,9 @@ def sequence(t: Trace, value: Value) -> Sequence:
     if isinstance(value, List):
         return records.of(t, value) or _of_list(t, value)
     if isinstance(value, Dict):
-        return of_items(t, tuple(t.memory.read(value.state)))
+        value = DictView(value, "keys")
+    if isinstance(value, DictView):
+        return _of_dict(t, value)
     if isinstance(value, Instance):
         written = getattr(value.kind, "__iter__", None)
         if (
@@ -192,6 +195,26 @@ def _of_list(t: Trace, items: List) -> Sequence:
     return Sequence(
         0, rows.length_of(state), item, bool(found and found.static), endings=(require_length,)
     )
+
+
+def _of_dict(t: Trace, view: DictView) -> Sequence:
+    state = t.memory.read(view.table.state)
+    found = of_items(t, tuple(getattr(state, view.method)()))
+
+    def require_keys(matters: Operand) -> None:
+        if list(t.memory.read(view.table.state)) != list(state):
+            changed = t.refusal(
+                "this dict changes its keys during a loop over it", "Loop over a copy."
+            )
+            t.require(t.b.let("not", matters), changed)
+
+    def item(i: Index) -> Value:
+        if (now := t.memory.read(view.table.state)) is state:
+            return found.item(i)
+        require_keys(True)
+        return tuple(getattr(now, view.method)())[t.static(number(i), "the position in this dict")]
+
+    return replace(found, item=item, endings=(require_keys,))
 
 
 def length(t: Trace, items: Sequence) -> Index:

@@ -107,7 +107,7 @@ def run_as_callback(
     except callbacks.Untransferable:
         return None
     t.draws += effect is Effect.DRAW
-    t.effectful_callbacks += effect is not Effect.NONE
+    t.lasting_effects += effect is not Effect.NONE
     t.compiled_effects.add(effect)
     return (callbacks.call_back(t, name_of(function), call, result, refusal),)
 

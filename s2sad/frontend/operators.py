@@ -29,6 +29,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    DictView,
     Instance,
     List,
     Native,
@@ -79,6 +80,7 @@ def operate(t: Trace, op: Operator, *values: Value) -> Value:
 
 def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     name = op.__name__.rstrip("_")
+    values = tuple(_as_set(t, value) for value in values)
     if op in (operator.eq, operator.ne) and (fields := _compared_fields(t, values)):
         return _operate(t, op, *fields)
     for side, method in zip(
@@ -106,6 +108,12 @@ def _operate(t: Trace, op: Operator, *values: Value) -> Value:
     if op in (operator.eq, operator.ne) and any(v is None or isinstance(v, str) for v in values):
         return op is operator.ne
     return t.call(UFUNCS[op], *values)
+
+
+def _as_set(t: Trace, value: Value) -> Value:
+    """To operators, the keys of a dict are a set."""
+    is_keys = isinstance(value, DictView) and value.method == "keys"
+    return frozenset(containers.state_of(t, value.table)) if is_keys else value
 
 
 def _compared_fields(t: Trace, values: tuple[Value, ...]) -> list[Value] | None:
@@ -211,7 +219,7 @@ def truth(t: Trace, value: Value) -> Operand:
         return truth(t, result[0]) if result else True
     if isinstance(value, Text):
         return bool(t.static(value, "this string"))
-    if isinstance(value, (List, Dict, Range)):
+    if isinstance(value, (List, Dict, DictView, Range)):
         return truth(t, t.call(len, value))
     with t.as_program():
         return bool(value)
@@ -220,6 +228,8 @@ def truth(t: Trace, value: Value) -> Operand:
 def contains(t: Trace, container: Value, item: Value) -> Value:
     if is_static(container) and is_static(item):
         return _static(t, operator.contains, (container, item))
+    if isinstance(container, DictView) and container.method == "keys":
+        container = container.table
     if isinstance(container, Dict):
         return containers.key_of(t, item) in containers.state_of(t, container)
     if isinstance(container, Instance) and not special_method(t, container, "iter"):

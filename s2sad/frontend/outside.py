@@ -61,7 +61,7 @@ def _send(t: Trace, what: str, function: Any, *args: Value) -> None:
             f"{what} outlives the call, and this value cannot leave the compiled code",
             "Keep numbers, arrays, or tuples, lists and dicts of them.",
         )
-    t.effectful_callbacks += 1
+    t.lasting_effects += 1
     callbacks.call_back(t, function.__name__, call)
 
 

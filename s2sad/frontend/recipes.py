@@ -16,6 +16,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    DictView,
     Function,
     Instance,
     List,
@@ -80,6 +81,12 @@ class Recipes:
             return self.of_call(
                 range, tuple(map(number, (value.start, value.stop, value.step))), {}
             )
+        if isinstance(value, DictView) and value.method == "keys":
+            return self.combine(
+                "dict.fromkeys({0}).keys()", tuple(self.t.memory.read(value.table.state))
+            )
+        if isinstance(value, DictView):
+            return self.combine(f"{{0}}.{value.method}()", value.table)
         if isinstance(value, Method):
             return self.combine(f"{{0}}.{value.name}", value.receiver)
         if isinstance(value, Text):

@@ -87,13 +87,15 @@ def index_of(t: Trace, value: Value, error: type[Exception] = TypeError) -> Inde
 
 
 def demote_inputs(t: Trace, value: Value) -> None:
-    """If integer inputs that became floats are why `value` is a float, starts again without."""
+    """If integers that became floats may be why `value` is a float, starts again without."""
     recipe = t.recipes.of(value)
     sources = ancestry(recipe) if isinstance(recipe, Recipe) else t.promoted
     culprits = [key for source, key in t.promoted.items() if source in sources]
     if culprits:
         t.hints.integer_inputs.update(culprits)
         raise Retry(None)
+    if t.fractional_powers:
+        t.keep_exact(frozenset(t.fractional_powers))
 
 
 def magnitude(t: Trace, index: Index) -> int:
@@ -184,13 +186,23 @@ def python_operator(t: Trace, ufunc: np.ufunc, values: list[Value]) -> Value:
     elif "f" in kinds or op == "div":
         dtype = F64
     elif op == "power" and not t.b.ranges.nonnegative(operand_of(t, values[1], INT)):
-        dtype = F64  # a negative exponent gives a fraction
+        dtype = _type_of_power(t, operand_of(t, values[1], INT))
     else:
         dtype = INT
     result = number(apply(t, op, [operand_of(t, value, dtype) for value in values], python=True))
     if op in ("div", "floordiv", "mod", "power"):
         refuse_if_caught(t, result, ZeroDivisionError, *[OverflowError] * (op == "power"))
     return result
+
+
+def _type_of_power(t: Trace, exponent: Operand) -> DType:
+    """A negative exponent gives a fraction, so it is a float unless an integer is needed."""
+    if (site := t.site("power")) not in t.hints.exact_integers:
+        t.fractional_powers.add(site)
+        return F64
+    reason = "this power has to be an integer, and its exponent is negative"
+    t.require(t.b.let("le", 0, exponent), t.refusal(reason, "Make the base a float."))
+    return INT
 
 
 def refuse_if_caught(t: Trace, result: Value, *errors: type) -> None:

@@ -260,7 +260,13 @@ class Statements(Expressions):
         branch(self.t, self.t.site(node), self.t.b.let("not", self.test(node.test)), fail)
 
     def _try(self, node: ast.Try) -> None:
-        self._attempt(node, node.body)
+        try:
+            self._attempt(node, node.body)
+        except Raised:
+            self.execute(node.finalbody)
+            if self.t.memory.read(self.skipping) is not False:
+                self.t.refuse("this `finally` jumps away from an error", "Use `except`.")
+            raise
         if node.finalbody:
             memory, clause = self.t.memory, ast.Module(node.finalbody, [])
             skipping = memory.read(self.skipping)

@@ -84,8 +84,9 @@ class Trace:
         self.handlers: list[tuple[tuple[type, ...], Slot]] = []  # of enclosing `try` statements
         self.named: set[Var | Buffer] = set()  # after a variable of the user
         self.draws = 0  # calls that advance a random generator
-        self.effectful_callbacks = 0
+        self.lasting_effects = 0  # of callbacks, and on the lists inside a list
         self.widenings = 0  # places where an integer on one path met a float on another
+        self.fractional_powers: set[Site] = set()  # of integers, as the exponent may be negative
         self.unrolled = 0
         self.peeling = 0  # loops whose first iterations are being written out
         self.compiled_effects: set[Hashable] = set()  # kinds of effect that callbacks have had

@@ -54,6 +54,8 @@ def kernel(
     )
     if ufunc.__name__ in ("less", "less_equal", "greater", "greater_equal", "equal", "not_equal"):
         inputs = [INT if d.kind in "iuO" and d.itemsize < 8 or d.kind == "O" else d for d in inputs]
+        if any(type(value) is int and value < 0 for value in values):
+            inputs = [F64 if d == np.uint64 else d for d in inputs]
 
     def element(*items: Value) -> Value:
         operands = [operand_of(t, item, d) for item, d in zip(items, inputs, strict=True)]

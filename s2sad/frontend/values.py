@@ -117,6 +117,14 @@ class Dict(Mutable):
     factory: Value = None  # of a defaultdict
 
 
+@dataclass(frozen=True, eq=False)
+class DictView(Symbolic):
+    """What `keys`, `values` or `items` gives. It follows the dict as that changes."""
+
+    table: Dict
+    method: str
+
+
 @dataclass(eq=False)
 class Instance(Mutable):
     """An object of class `kind`. Its state is a dict of the attributes that are known here.

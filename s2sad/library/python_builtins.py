@@ -20,6 +20,7 @@ from s2sad.frontend.values import (
     Array,
     Complex,
     Dict,
+    DictView,
     Function,
     Instance,
     List,
@@ -46,6 +47,8 @@ _NOTHING: Any = object()
 def _len(t: Trace, value: Value) -> Value:
     if isinstance(value, (List, Dict, tuple)):
         return containers.length_of(t, value)
+    if isinstance(value, DictView):
+        return _len(t, value.table)
     if isinstance(value, Complex):
         return _len(t, value.real)
     if isinstance(value, Range):
