@@ -60,7 +60,7 @@ def area(a):
 
 
 def area_backward(a, w):
-    return (w * scipy.integrate.quad(lambda s: -s * s * np.exp(-a * s * s), 0, 1)[0],)
+    return (-w * scipy.special.hyp1f1(1.5, 2.5, -a) / 3,)  # which s2sad has no definition of
 
 
 area.defvjp(lambda a: (area(a), a), area_backward)
