@@ -143,19 +143,11 @@ def _garch_grad(params, returns):
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
     chunks = chunk_count((2 * n) // 100000, n)
-    total_parts = empty((chunks,), float64)
-    parallel(_garch_grad_loop_1, chunks, returns, total_parts, n)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
+    total = parallel(_garch_grad_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
     chunks_2 = chunk_count((4 * n) // 100000, n)
-    total_parts_2 = empty((chunks_2,), float64)
-    parallel(_garch_grad_loop_2, chunks_2, returns, total_parts_2, n, v1)
-    total_2 = 0.0
-    for i in range(chunks_2):
-        total_2 += total_parts_2[i]
+    total_2 = parallel(_garch_grad_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
     # garch.py:10  for t in range(1, len(returns)):
@@ -189,22 +181,22 @@ def _garch_grad(params, returns):
 
 
 @task
-def _garch_grad_loop_1(chunk, chunks, returns, total_parts, n):
+def _garch_grad_loop_1(chunk, chunks, returns, n):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         total = add(total, returns[i])
-    total_parts[chunk] = total
+    return total
 
 
 @task
-def _garch_grad_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+def _garch_grad_loop_2(chunk, chunks, returns, n, v1):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         v0 = returns[i] - v1
         total = add(total, v0 * v0)
-    total_parts_2[chunk] = total
+    return total
 
 
 @task
@@ -227,19 +219,11 @@ def _garch_grad_short(params, returns):
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
     chunks = chunk_count((2 * n) // 100000, n)
-    total_parts = empty((chunks,), float64)
-    parallel(_garch_grad_short_loop_1, chunks, returns, total_parts, n)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
+    total = parallel(_garch_grad_short_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
     chunks_2 = chunk_count((4 * n) // 100000, n)
-    total_parts_2 = empty((chunks_2,), float64)
-    parallel(_garch_grad_short_loop_2, chunks_2, returns, total_parts_2, n, v1)
-    total_2 = 0.0
-    for i in range(chunks_2):
-        total_2 += total_parts_2[i]
+    total_2 = parallel(_garch_grad_short_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
     # garch.py:10  for t in range(1, len(returns)):
@@ -273,22 +257,22 @@ def _garch_grad_short(params, returns):
 
 
 @task
-def _garch_grad_short_loop_1(chunk, chunks, returns, total_parts, n):
+def _garch_grad_short_loop_1(chunk, chunks, returns, n):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         total = add(total, returns[i])
-    total_parts[chunk] = total
+    return total
 
 
 @task
-def _garch_grad_short_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+def _garch_grad_short_loop_2(chunk, chunks, returns, n, v1):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         v0 = returns[i] - v1
         total = add(total, v0 * v0)
-    total_parts_2[chunk] = total
+    return total
 
 
 @task
@@ -309,19 +293,11 @@ def _garch_value_and_grad(params, returns):
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
     chunks = chunk_count((2 * n) // 100000, n)
-    total_parts = empty((chunks,), float64)
-    parallel(_garch_value_and_grad_loop_1, chunks, returns, total_parts, n)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
+    total = parallel(_garch_value_and_grad_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
     chunks_2 = chunk_count((4 * n) // 100000, n)
-    total_parts_2 = empty((chunks_2,), float64)
-    parallel(_garch_value_and_grad_loop_2, chunks_2, returns, total_parts_2, n, v1)
-    total_2 = 0.0
-    for i in range(chunks_2):
-        total_2 += total_parts_2[i]
+    total_2 = parallel(_garch_value_and_grad_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
     # garch.py:10  for t in range(1, len(returns)):
@@ -333,19 +309,9 @@ def _garch_value_and_grad(params, returns):
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
     chunks_3 = chunk_count((41 * n) // 100000, n)
     d_variance = empty((n,), float64)
-    total_parts_3 = empty((chunks_3,), float64)
-    parallel(
-        _garch_value_and_grad_loop_3,
-        chunks_3,
-        variance,
-        returns,
-        d_variance,
-        total_parts_3,
-        n,
+    total_3 = parallel(
+        _garch_value_and_grad_loop_3, chunks_3, variance, returns, d_variance, n
     )
-    total_3 = 0.0
-    for i in range(chunks_3):
-        total_3 += total_parts_3[i]
     d_beta = 0.0
     d_omega = 0.0
     d_alpha = 0.0
@@ -367,28 +333,26 @@ def _garch_value_and_grad(params, returns):
 
 
 @task
-def _garch_value_and_grad_loop_1(chunk, chunks, returns, total_parts, n):
+def _garch_value_and_grad_loop_1(chunk, chunks, returns, n):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         total = add(total, returns[i])
-    total_parts[chunk] = total
+    return total
 
 
 @task
-def _garch_value_and_grad_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+def _garch_value_and_grad_loop_2(chunk, chunks, returns, n, v1):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         v0 = returns[i] - v1
         total = add(total, v0 * v0)
-    total_parts_2[chunk] = total
+    return total
 
 
 @task
-def _garch_value_and_grad_loop_3(
-    chunk, chunks, variance, returns, d_variance, total_parts_3, n
-):
+def _garch_value_and_grad_loop_3(chunk, chunks, variance, returns, d_variance, n):
     total = 0.0
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
@@ -397,7 +361,7 @@ def _garch_value_and_grad_loop_3(
         v2 = v1 * v1 / v0
         total = add(total, log(v0) + v2)
         d_variance[i] = -0.5 * (1.0 / v0) * v2 + 0.5 / v0
-    total_parts_3[chunk] = total
+    return total
 
 
 @kernel
@@ -411,21 +375,11 @@ def _garch_value_and_grad_short(params, returns):
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
     chunks = chunk_count((2 * n) // 100000, n)
-    total_parts = empty((chunks,), float64)
-    parallel(_garch_value_and_grad_short_loop_1, chunks, returns, total_parts, n)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
+    total = parallel(_garch_value_and_grad_short_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
     chunks_2 = chunk_count((4 * n) // 100000, n)
-    total_parts_2 = empty((chunks_2,), float64)
-    parallel(
-        _garch_value_and_grad_short_loop_2, chunks_2, returns, total_parts_2, n, v1
-    )
-    total_2 = 0.0
-    for i in range(chunks_2):
-        total_2 += total_parts_2[i]
+    total_2 = parallel(_garch_value_and_grad_short_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
     # garch.py:10  for t in range(1, len(returns)):
@@ -437,19 +391,9 @@ def _garch_value_and_grad_short(params, returns):
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
     chunks_3 = chunk_count((41 * n) // 100000, n)
     d_variance = empty((n,), float64)
-    total_parts_3 = empty((chunks_3,), float64)
-    parallel(
-        _garch_value_and_grad_short_loop_3,
-        chunks_3,
-        variance,
-        returns,
-        d_variance,
-        total_parts_3,
-        n,
+    total_3 = parallel(
+        _garch_value_and_grad_short_loop_3, chunks_3, variance, returns, d_variance, n
     )
-    total_3 = 0.0
-    for i in range(chunks_3):
-        total_3 += total_parts_3[i]
     d_beta = 0.0
     d_omega = 0.0
     d_alpha = 0.0
@@ -471,28 +415,26 @@ def _garch_value_and_grad_short(params, returns):
 
 
 @task
-def _garch_value_and_grad_short_loop_1(chunk, chunks, returns, total_parts, n):
+def _garch_value_and_grad_short_loop_1(chunk, chunks, returns, n):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         total = add(total, returns[i])
-    total_parts[chunk] = total
+    return total
 
 
 @task
-def _garch_value_and_grad_short_loop_2(chunk, chunks, returns, total_parts_2, n, v1):
+def _garch_value_and_grad_short_loop_2(chunk, chunks, returns, n, v1):
     total = 0.0
     # garch.py:9  variance[0] = np.var(returns)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
         v0 = returns[i] - v1
         total = add(total, v0 * v0)
-    total_parts_2[chunk] = total
+    return total
 
 
 @task
-def _garch_value_and_grad_short_loop_3(
-    chunk, chunks, variance, returns, d_variance, total_parts_3, n
-):
+def _garch_value_and_grad_short_loop_3(chunk, chunks, variance, returns, d_variance, n):
     total = 0.0
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
@@ -501,7 +443,7 @@ def _garch_value_and_grad_short_loop_3(
         v2 = v1 * v1 / v0
         total = add(total, log(v0) + v2)
         d_variance[i] = -0.5 * (1.0 / v0) * v2 + 0.5 / v0
-    total_parts_3[chunk] = total
+    return total
 
 
 # ---- Support code
@@ -1688,7 +1630,8 @@ def log(x):
 
 
 def chunk_runner(context, module, loop, kinds):
-    """`run(job, chunk)`, where `job` is the address of the loop's other arguments.
+    """`run(job, chunk)`, where `job` is the address of a table for the chunks' results and of the
+    loop's other arguments.
 
     It returns 0, or the address of an exception, or -1 if Python already holds that.
     """
@@ -1696,27 +1639,30 @@ def chunk_runner(context, module, loop, kinds):
     context.add_linking_libs([compiled.library])
     callee = context.declare_function(module, compiled.fndesc)
     packer = context.get_arg_packer(kinds)
-    body, inside = private_function(module, WORD, packer.argument_types)
+    result = compiled.fndesc.restype
+    place = context.get_value_type(result).as_pointer()
+    body, inside = private_function(module, WORD, [place, *packer.argument_types])
     prefer_wide_vectors(body)
     for parameter in body.args:
         if isinstance(parameter.type, llvm_ir.PointerType):
             parameter.add_attribute("noalias")
-    args, result = packer.from_arguments(inside, body.args), compiled.fndesc.restype
-    status, _ = context.call_conv.call_function(
+    args = packer.from_arguments(inside, body.args[1:])
+    status, totals = context.call_conv.call_function(
         inside, callee, result, kinds, args, ["alwaysinline"]
     )
+    if result != types.none:
+        inside.store(totals, body.args[0])
     failure = inside.select(
         status.is_user_exc, inside.ptrtoint(status.excinfoptr, WORD), WORD(-1)
     )
     inside.ret(inside.select(status.is_ok, WORD(0), failure))
 
     run, inside = private_function(module, WORD, [WORD, WORD])
-    layout = llvm_ir.LiteralStructType(
-        [context.get_value_type(kind) for kind in kinds[1:]]
-    )
+    layout = llvm_ir.LiteralStructType([place, *map(context.get_value_type, kinds[1:])])
     job = inside.load(inside.inttoptr(run.args[0], layout.as_pointer()))
-    args = [run.args[1], *cgutils.unpack_tuple(inside, job)]
-    inside.ret(inside.call(body, packer.as_arguments(inside, args)))
+    table, *args = cgutils.unpack_tuple(inside, job)
+    args = packer.as_arguments(inside, [run.args[1], *args])
+    inside.ret(inside.call(body, [inside.gep(table, run.args[1:]), *args]))
     return run
 
 
@@ -1850,17 +1796,46 @@ def share_chunks(run, job, chunks):
     return failure
 
 
+def summed(builder, table, count):
+    """The sum, in order, of the first rows of a table of numbers or of tuples of them."""
+
+    def plus(a, b):
+        if isinstance(a.type, (llvm_ir.ArrayType, llvm_ir.LiteralStructType)):
+            for k in range(len(a.type)):
+                a = builder.insert_value(
+                    a, plus(*(builder.extract_value(x, k) for x in (a, b))), k
+                )
+            return a
+        return (
+            builder.add(a, b)
+            if isinstance(a.type, llvm_ir.IntType)
+            else builder.fadd(a, b)
+        )
+
+    total = cgutils.alloca_once_value(builder, builder.load(table))
+    with cgutils.for_range(builder, count, start=WORD(1)) as loop:
+        builder.store(
+            plus(builder.load(total), builder.load(builder.gep(table, [loop.index]))),
+            total,
+        )
+    return builder.load(total)
+
+
 @intrinsic
 def parallel(typing, loop, chunks, *args):
-    """Runs `loop(chunk, chunks, *args)` for each chunk. No written array overlaps another."""
+    """The sum of `loop(chunk, chunks, *args)` over the chunks. No written array overlaps another."""
     kinds = (types.int64, types.int64, *map(types.unliteral, args))
     loop.dispatcher.compile(kinds)
+    result = loop.dispatcher.overloads[kinds].signature.return_type
 
     def generate(context, builder, signature, values):
         _, count, shared = values
         run = chunk_runner(context, builder.module, loop.dispatcher, kinds)
+        table = cgutils.alloca_once(
+            builder, context.get_value_type(result), MOST_THREADS
+        )
         packed = cgutils.make_anonymous_struct(
-            builder, [count, *cgutils.unpack_tuple(builder, shared)]
+            builder, [table, count, *cgutils.unpack_tuple(builder, shared)]
         )
         job = builder.ptrtoint(cgutils.alloca_once_value(builder, packed), WORD)
         failure = cgutils.alloca_once(builder, WORD)
@@ -1881,11 +1856,13 @@ def parallel(typing, loop, chunks, *args):
             builder.store(builder.inttoptr(failure, exception.type.pointee), exception)
             in_python = builder.icmp_signed("==", failure, WORD(-1))
             builder.ret(builder.select(in_python, RETCODE_EXC, RETCODE_USEREXC))
-        return context.get_dummy_value()
+        return (
+            context.get_dummy_value()
+            if result == types.none
+            else summed(builder, table, count)
+        )
 
-    return types.none(
-        loop, types.int64, types.StarArgTuple.from_types(kinds[2:])
-    ), generate
+    return result(loop, types.int64, types.StarArgTuple.from_types(kinds[2:])), generate
 
 
 @intrinsic

@@ -182,11 +182,11 @@ def _ode_fit_grad(rates, observed, dt):
         # ode_fit.py:20  state = state + dt / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
         v8 = v2 + 2.0 * v4 + 2.0 * v6 + (a * prey_3 - b * prey_3 * predators_3)
         # ode_fit.py:15  for row in observed:
-        state_0 = state_0 + v1 * v8
+        state_0 += v1 * v8
         # ode_fit.py:20  state = state + dt / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
         v9 = v3 + 2.0 * v5 + 2.0 * v7 + (d * prey_3 * predators_3 - c * predators_3)
         # ode_fit.py:15  for row in observed:
-        state_1 = state_1 + v1 * v9
+        state_1 += v1 * v9
     d_c = 0.0
     d_d = 0.0
     d_b = 0.0
@@ -351,12 +351,12 @@ def _ode_fit_value_and_grad(rates, observed, dt):
         predators_3 = state_1 + dt * v7
         # ode_fit.py:20  state = state + dt / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
         v8 = v2 + 2.0 * v4 + 2.0 * v6 + (a * prey_3 - b * prey_3 * predators_3)
-        state_0 = state_0 + v1 * v8
+        state_0 += v1 * v8
         # ode_fit.py:21  misfit += np.sum((state - row) ** 2)
         v9 = state_0 - observed[i, 0]
         # ode_fit.py:20  state = state + dt / 6.0 * (k1 + 2.0 * k2 + 2.0 * k3 + k4)
         v10 = v3 + 2.0 * v5 + 2.0 * v7 + (d * prey_3 * predators_3 - c * predators_3)
-        state_1 = state_1 + v1 * v10
+        state_1 += v1 * v10
         # ode_fit.py:21  misfit += np.sum((state - row) ** 2)
         v11 = state_1 - observed[i, 1]
         total = v9 * v9 + v11 * v11

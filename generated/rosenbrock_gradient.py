@@ -155,11 +155,11 @@ def _rosenbrock_grad_short(x):
     v0 = min(1, n)
     v1 = min(max(n - 1, 0), n)
     v2 = n == v1 + v0
-    if not (n != v0 + 1) | v2:
+    if not ((n != v0 + 1) | v2):
         raise NotImplementedError(
             "rosenbrock.py:7: an axis whose length is only known here has length 1, and would be broadcast"
         )
-    if not (v1 != 1) | v2:
+    if not ((v1 != 1) | v2):
         raise NotImplementedError(
             "rosenbrock.py:7: an axis whose length is only known here has length 1, and would be broadcast"
         )
@@ -192,16 +192,12 @@ def _rosenbrock_value_and_grad(x):
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
     chunks = chunk_count((29 * n) // 100000, n)
     d_x = empty((n,), float64)
-    total_parts = empty((chunks,), float64)
-    parallel(_rosenbrock_value_and_grad_loop_1, chunks, x, d_x, total_parts, n)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
+    total = parallel(_rosenbrock_value_and_grad_loop_1, chunks, x, d_x, n)
     return total, d_x
 
 
 @task
-def _rosenbrock_value_and_grad_loop_1(chunk, chunks, x, d_x, total_parts, n):
+def _rosenbrock_value_and_grad_loop_1(chunk, chunks, x, d_x, n):
     total = 0.0
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
     for i in range(n * chunk // chunks, n * (chunk + 1) // chunks):
@@ -216,7 +212,7 @@ def _rosenbrock_value_and_grad_loop_1(chunk, chunks, x, d_x, total_parts, n):
             v0 = x[i - 1]
             d_x_here += 200.0 * (x[i] - v0 * v0)
         d_x[i] = d_x_here
-    total_parts[chunk] = total
+    return total
 
 
 @kernel
@@ -226,11 +222,11 @@ def _rosenbrock_value_and_grad_short(x):
     v0 = min(1, n)
     v1 = min(max(n - 1, 0), n)
     v2 = n == v1 + v0
-    if not (n != v0 + 1) | v2:
+    if not ((n != v0 + 1) | v2):
         raise NotImplementedError(
             "rosenbrock.py:7: an axis whose length is only known here has length 1, and would be broadcast"
         )
-    if not (v1 != 1) | v2:
+    if not ((v1 != 1) | v2):
         raise NotImplementedError(
             "rosenbrock.py:7: an axis whose length is only known here has length 1, and would be broadcast"
         )
@@ -240,29 +236,16 @@ def _rosenbrock_value_and_grad_short(x):
         )
     chunks = chunk_count((17 * n - 17 * v0) // (200 * n + 100000), n - v0)
     d_x = zeros((n,), float64)
-    total_parts = empty((chunks,), float64)
     d_x_parts = empty((chunks - 1, n), float64)
-    parallel(
-        _rosenbrock_value_and_grad_short_loop_1,
-        chunks,
-        d_x,
-        d_x_parts,
-        x,
-        total_parts,
-        n,
-        v0,
+    total = parallel(
+        _rosenbrock_value_and_grad_short_loop_1, chunks, d_x, d_x_parts, x, n, v0
     )
     add_parts(d_x_parts, d_x)
-    total = 0.0
-    for i in range(chunks):
-        total += total_parts[i]
     return total, d_x
 
 
 @task
-def _rosenbrock_value_and_grad_short_loop_1(
-    chunk, chunks, d_x, d_x_parts, x, total_parts, n, v0
-):
+def _rosenbrock_value_and_grad_short_loop_1(chunk, chunks, d_x, d_x_parts, x, n, v0):
     total = 0.0
     own_d_x = own_part(d_x, d_x_parts, chunk)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
@@ -274,7 +257,7 @@ def _rosenbrock_value_and_grad_short_loop_1(
         v4 = 200.0 * v2
         own_d_x[i] += -2.0 * v4 * v1 - 2.0 * v3
         own_d_x[i + v0] += v4
-    total_parts[chunk] = total
+    return total
 
 
 # ---- Support code
@@ -1425,7 +1408,8 @@ def own_part(total, parts, chunk):
 
 
 def chunk_runner(context, module, loop, kinds):
-    """`run(job, chunk)`, where `job` is the address of the loop's other arguments.
+    """`run(job, chunk)`, where `job` is the address of a table for the chunks' results and of the
+    loop's other arguments.
 
     It returns 0, or the address of an exception, or -1 if Python already holds that.
     """
@@ -1433,27 +1417,30 @@ def chunk_runner(context, module, loop, kinds):
     context.add_linking_libs([compiled.library])
     callee = context.declare_function(module, compiled.fndesc)
     packer = context.get_arg_packer(kinds)
-    body, inside = private_function(module, WORD, packer.argument_types)
+    result = compiled.fndesc.restype
+    place = context.get_value_type(result).as_pointer()
+    body, inside = private_function(module, WORD, [place, *packer.argument_types])
     prefer_wide_vectors(body)
     for parameter in body.args:
         if isinstance(parameter.type, llvm_ir.PointerType):
             parameter.add_attribute("noalias")
-    args, result = packer.from_arguments(inside, body.args), compiled.fndesc.restype
-    status, _ = context.call_conv.call_function(
+    args = packer.from_arguments(inside, body.args[1:])
+    status, totals = context.call_conv.call_function(
         inside, callee, result, kinds, args, ["alwaysinline"]
     )
+    if result != types.none:
+        inside.store(totals, body.args[0])
     failure = inside.select(
         status.is_user_exc, inside.ptrtoint(status.excinfoptr, WORD), WORD(-1)
     )
     inside.ret(inside.select(status.is_ok, WORD(0), failure))
 
     run, inside = private_function(module, WORD, [WORD, WORD])
-    layout = llvm_ir.LiteralStructType(
-        [context.get_value_type(kind) for kind in kinds[1:]]
-    )
+    layout = llvm_ir.LiteralStructType([place, *map(context.get_value_type, kinds[1:])])
     job = inside.load(inside.inttoptr(run.args[0], layout.as_pointer()))
-    args = [run.args[1], *cgutils.unpack_tuple(inside, job)]
-    inside.ret(inside.call(body, packer.as_arguments(inside, args)))
+    table, *args = cgutils.unpack_tuple(inside, job)
+    args = packer.as_arguments(inside, [run.args[1], *args])
+    inside.ret(inside.call(body, [inside.gep(table, run.args[1:]), *args]))
     return run
 
 
@@ -1587,17 +1574,46 @@ def share_chunks(run, job, chunks):
     return failure
 
 
+def summed(builder, table, count):
+    """The sum, in order, of the first rows of a table of numbers or of tuples of them."""
+
+    def plus(a, b):
+        if isinstance(a.type, (llvm_ir.ArrayType, llvm_ir.LiteralStructType)):
+            for k in range(len(a.type)):
+                a = builder.insert_value(
+                    a, plus(*(builder.extract_value(x, k) for x in (a, b))), k
+                )
+            return a
+        return (
+            builder.add(a, b)
+            if isinstance(a.type, llvm_ir.IntType)
+            else builder.fadd(a, b)
+        )
+
+    total = cgutils.alloca_once_value(builder, builder.load(table))
+    with cgutils.for_range(builder, count, start=WORD(1)) as loop:
+        builder.store(
+            plus(builder.load(total), builder.load(builder.gep(table, [loop.index]))),
+            total,
+        )
+    return builder.load(total)
+
+
 @intrinsic
 def parallel(typing, loop, chunks, *args):
-    """Runs `loop(chunk, chunks, *args)` for each chunk. No written array overlaps another."""
+    """The sum of `loop(chunk, chunks, *args)` over the chunks. No written array overlaps another."""
     kinds = (types.int64, types.int64, *map(types.unliteral, args))
     loop.dispatcher.compile(kinds)
+    result = loop.dispatcher.overloads[kinds].signature.return_type
 
     def generate(context, builder, signature, values):
         _, count, shared = values
         run = chunk_runner(context, builder.module, loop.dispatcher, kinds)
+        table = cgutils.alloca_once(
+            builder, context.get_value_type(result), MOST_THREADS
+        )
         packed = cgutils.make_anonymous_struct(
-            builder, [count, *cgutils.unpack_tuple(builder, shared)]
+            builder, [table, count, *cgutils.unpack_tuple(builder, shared)]
         )
         job = builder.ptrtoint(cgutils.alloca_once_value(builder, packed), WORD)
         failure = cgutils.alloca_once(builder, WORD)
@@ -1618,11 +1634,13 @@ def parallel(typing, loop, chunks, *args):
             builder.store(builder.inttoptr(failure, exception.type.pointee), exception)
             in_python = builder.icmp_signed("==", failure, WORD(-1))
             builder.ret(builder.select(in_python, RETCODE_EXC, RETCODE_USEREXC))
-        return context.get_dummy_value()
+        return (
+            context.get_dummy_value()
+            if result == types.none
+            else summed(builder, table, count)
+        )
 
-    return types.none(
-        loop, types.int64, types.StarArgTuple.from_types(kinds[2:])
-    ), generate
+    return result(loop, types.int64, types.StarArgTuple.from_types(kinds[2:])), generate
 
 
 @intrinsic

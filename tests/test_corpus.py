@@ -8,6 +8,7 @@ from tests.reference import assert_gradient
 
 NAMES = {name: corpus for corpus in (applied, field, more_fields, traps) for name in corpus.cases()}
 REFUSED = ["evacuation_time", "granular_packing", "powder_pattern", "projectile_range"]
+REFUSED += ["flash_drum", "monopoly_profit", "titration"]  # call a root finder directly
 COMPILED = ["logistic_ridge", "garch11", "soft_dtw", "alias_second_name", "lang_recursion"]
 
 
@@ -23,7 +24,7 @@ def test_uncompiled(name):
 
 @pytest.mark.parametrize("name", REFUSED)
 def test_refused_with_its_line(name):
-    with pytest.raises(s2sad.S2sadError, match=r"applied\.py:\d+"):
+    with pytest.raises(s2sad.S2sadError, match=r"(applied|more_fields)\.py:\d+"):
         check(name, "python")
 
 

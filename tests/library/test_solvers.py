@@ -14,14 +14,6 @@ TIMES = np.linspace(0.0, 2.0, 11)
 TIGHT = {"rtol": 1e-11, "atol": 1e-12}
 
 
-def cubic(x, a, b):
-    return x**3 + a * x - b
-
-
-def system(x, p):
-    return [x[0] ** 3 + p[0] * x[1] - 2, x[1] - p[1] * np.sin(x[0])]
-
-
 def pendulum(t, y, gravity, drag):
     return [y[1], -gravity * np.sin(y[0]) - drag * y[1] + 0.1 * t]
 
@@ -36,33 +28,11 @@ def assembled(p):
     return entries + sparse.diags([np.full(3, p[1]), 4], [-1, 0]) + p[0] * sparse.eye_array(4)
 
 
-def counted_root(p):
-    calls = 0
-
-    def residual(x):
-        nonlocal calls
-        calls += 1
-        return cubic(x, *p)
-
-    return optimize.brentq(residual, 0, 3)
-
-
 def gradient(function, *args):
     return s2sad.differentiate(function, target="python")(*args)
 
 
 CASES = {
-    "brentq": lambda p: optimize.brentq(cubic, 0, 3, (p[0], p[1]), 1e-14),
-    "newton": lambda p: optimize.newton(lambda x: cubic(x, *p), 1.0, tol=1e-13),
-    "newton_on_an_array": lambda p: optimize.newton(cubic, p, args=(p, 2), tol=1e-13).sum(),
-    "root_scalar": lambda p: optimize.root_scalar(cubic, tuple(p), bracket=[0, 3]).root,
-    "fixed_point": lambda p: optimize.fixed_point(lambda x: np.cos(p * x), [1, 1], xtol=1e-13) @ p,
-    "fsolve": lambda p: optimize.fsolve(system, [1, 1], args=p, xtol=1e-12).prod(),
-    "root": lambda p: optimize.root(system, np.ones(2), (p,), tol=1e-12).x.prod(),
-    "minimize_scalar": lambda p: optimize.minimize_scalar(lambda x: np.cosh(x) - p @ p * x).fun,
-    "minimize": lambda p: optimize.minimize(
-        lambda x: np.cosh(x).sum() - p @ x, [0, 0], jac=lambda x: np.sinh(x) - p, tol=1e-12
-    ).x.prod(),
     "spsolve": lambda p: spsolve(assembled(p)[1:, 1:].tocsc(), np.array([1.0, p[0], 2.0])).prod(),
     "spsolve_of_a_constant": lambda p: spsolve(sparse.csc_array([[2.0, 1], [0, 3]]), p).prod(),
     "sparse_products": lambda p: (np.ones(4) @ assembled(p).T) @ assembled(p).toarray()[0],
@@ -110,43 +80,16 @@ def test_gradient(name):
     assert_gradient(CASES[name], P)
 
 
-def test_a_solver_in_a_compiled_loop():
-    def f(p):
-        x = 1.0
-        for t in TIMES:
-            x = optimize.brentq(cubic, -5, 5, args=(p[0] + t, x + p[1]), xtol=1e-14)
-        return x
-
-    assert_gradient(f, P, target="cpu")
-
-
 def test_second_derivatives():
     def f(a):
-        root = optimize.brentq(lambda x: x * x - a, 0, 10, xtol=1e-15)
-        return root + linalg.solve_continuous_are(0, 1, a, 1)[0, 0]
+        return linalg.solve_continuous_are(0, 1, a, 1)[0, 0]
 
-    assert_close(s2sad.hessian(f, target="python")(4.0), -1 / 16, 1e-12)
+    assert_close(s2sad.hessian(f, target="python")(4.0), -1 / 32, 1e-12)
 
 
 def test_a_moving_jump_in_an_integrand_is_an_error():
     with pytest.raises(RuntimeError, match="jumps"):
         gradient(lambda k: integrate.quad(lambda x: x if x > k else 0.0, 0, 2)[0], 0.7)
-
-
-def test_a_root_that_is_not_found_has_no_derivative():
-    assert np.isnan(gradient(lambda a: optimize.fsolve(lambda x: x * x + x + a, 0.7)[0], 1.0))
-
-
-def test_a_minimum_follows_its_bound_and_has_no_derivative_at_a_kink():
-    def f(a):
-        return optimize.minimize_scalar(lambda x: (x - 5) ** 2, bounds=(0, a)).x
-
-    def kinked(a):
-        return optimize.minimize_scalar(lambda x: abs(x - a) + 0.1 * x * x).x
-
-    assert gradient(f, 1.0) == 1
-    with pytest.raises(RuntimeError, match="not smooth"):
-        gradient(kinked, 1.0)
 
 
 def test_forward_mode_through_a_sparse_solve():
@@ -166,8 +109,7 @@ def test_a_solution_that_blows_up_is_an_error():
             lambda p: integrate.solve_ivp(lambda t, y: -y, (0, 1), p, dense_output=True).y[0, 0],
             "dense",
         ),
-        (lambda p: optimize.root(system, p, (p,)).nfev * p[0], "nfev"),
-        (counted_root, "nonlocal"),
+        (lambda p: optimize.brentq(lambda x: x**3 - p[0], 0, 3), r"s2sad\.root"),
     ],
 )
 def test_refusals(function, reason):
