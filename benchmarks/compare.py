@@ -121,7 +121,7 @@ def measure(name, workload, size, options):
     kind, function, wrt, make_args, small, large = workload
     args = make_args(np.random.default_rng(options.seed), *(small if size == "small" else large))
     if options.float32:
-        args = [a.astype(np.float32) if getattr(a, "dtype", None) == float else a for a in args]
+        args = [a.astype(np.float32) if np.ndim(a) and a.dtype.kind == "f" else a for a in args]
     calls = {"jax": jax_call(name, kind, function, wrt, args, options.suite.stem + "_jax")}
     for peer in ("torch", "inductor"):
         if kind == "array" and peer in options.peers:

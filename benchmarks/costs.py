@@ -142,7 +142,7 @@ def busy():
             spinner.kill()
     worst = max(one, key=lambda name: every[name] / one[name])
     print(
-        f"one core busy: at most {every[worst] / one[worst]:.2f} times the time on one thread ({worst})"
+        f"one core busy: {every[worst] / one[worst]:.2f} times one thread's time at most ({worst})"
     )
 
 

@@ -1823,7 +1823,7 @@ def summed(builder, table, count):
 
 @intrinsic
 def parallel(typing, loop, chunks, *args):
-    """The sum of `loop(chunk, chunks, *args)` over the chunks. No written array overlaps another."""
+    """The sum of `loop(chunk, chunks, *args)` over the chunks. Written arrays never overlap."""
     kinds = (types.int64, types.int64, *map(types.unliteral, args))
     loop.dispatcher.compile(kinds)
     result = loop.dispatcher.overloads[kinds].signature.return_type

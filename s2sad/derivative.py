@@ -134,7 +134,7 @@ class Derivative:
 
     @property
     def _numba_type_(self) -> Any:
-        from s2sad.backends.cuda.device_functions import DeviceFunction
+        from s2sad.cuda_calls import DeviceFunction
         from s2sad.numba_calls import NumbaFunction
 
         known: NumbaFunction | DeviceFunction | None = vars(self).get("_in_numba")

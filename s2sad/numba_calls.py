@@ -36,7 +36,7 @@ from s2sad.standalone.portable import make_portable
 _MADE_UP = 10  # a length, or an integer
 _SETTLED_BY_TYPES = re.compile(r"type\(|len\(args\)|.*keywords|\w+\.(dtype|ndim)\b")
 _APART = re.compile(r"not np\.may_share_memory(\(.*?\)).*")
-_PACKED = (types.StarArgTuple, types.StarArgUniTuple)
+PACKED = (types.StarArgTuple, types.StarArgUniTuple)
 
 
 class _DerivativeType(types.Function):  # type: ignore[misc]
@@ -51,14 +51,14 @@ class NumbaFunction:
     """A derivative as Numba sees it, for as long as the captured values stay as they are."""
 
     def __init__(self, derivative: Derivative) -> None:
-        self.translations: list[_Translation] = []
+        self.translations: list[Translation] = []
 
         def stub(*args: Any) -> None:
             """Names the overload."""
 
         def implement(*args):  # type: ignore[no-untyped-def]  # Numba compares the annotations
-            kinds = args[0] if len(args) == 1 and isinstance(args[0], _PACKED) else args
-            self.translations.append(_Translation(derivative, tuple(map(_example, kinds))))
+            kinds = args[0] if len(args) == 1 and isinstance(args[0], PACKED) else args
+            self.translations.append(Translation(derivative, tuple(map(example_of, kinds))))
             return self.translations[-1].function()
 
         stub.__name__ = stub.__qualname__ = derivative.__name__
@@ -71,13 +71,13 @@ class NumbaFunction:
         return all(translation.is_current() for translation in self.translations)
 
 
-def _example(kind: Any) -> Any:
+def example_of(kind: Any) -> Any:
     if isinstance(kind, types.Literal):
         return kind.literal_value
     if isinstance(kind, types.Array):
         return np.ones((_MADE_UP,) * kind.ndim, str(kind.dtype))
     if isinstance(kind, types.BaseTuple):
-        items = map(_example, kind)
+        items = map(example_of, kind)
         is_named = isinstance(kind, types.BaseNamedTuple)
         return kind.instance_class(*items) if is_named else tuple(items)
     plain = {types.float64: 1.0, types.int64: _MADE_UP, types.boolean: True, types.none: None}
@@ -95,7 +95,7 @@ def _names(expression: str) -> set[str]:
     return {node.id for node in ast.walk(ast.parse(expression)) if isinstance(node, ast.Name)}
 
 
-class _Translation:
+class Translation:
     def __init__(self, derivative: Derivative, args: tuple[Any, ...]) -> None:
         if derivative.target != "cpu":
             raise UnsupportedError(

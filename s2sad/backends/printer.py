@@ -67,7 +67,7 @@ def print_program(
 ) -> list[PrintedFunction]:
     """The entry point, then the loops that it runs on threads."""
     functions: list[PrintedFunction] = []
-    printer = _Printer(name, "kernel", program.body, functions, {*reserved, name}, compiled)
+    printer = Printer(name, "kernel", program.body, functions, {*reserved, name}, compiled)
     printer.function(program.parameters, program.body, program.results)
     return functions
 
@@ -99,7 +99,7 @@ def _homes(block: Block) -> dict[Var, Store]:
     return homes
 
 
-def _shape_of(function: PrintedFunction, reserved: Collection[str]) -> list[str]:
+def outline_of(function: PrintedFunction, reserved: Collection[str]) -> list[str]:
     """The function's text, apart from comments and from what it calls its variables."""
     numbers = {name: str(k) for k, name in enumerate(function.parameters)}
 
@@ -114,7 +114,7 @@ def _shape_of(function: PrintedFunction, reserved: Collection[str]) -> list[str]
     ]
 
 
-class _Printer:
+class Printer:
     def __init__(
         self,
         name: str,
@@ -368,13 +368,13 @@ class _Printer:
             self.pending[x].text if x in self.pending else self.names.of[x] for x in shared
         ]
         name, reserved = f"{self.functions[0].name}_loop_{len(self.functions)}", self.names.reserved
-        printer = _Printer(name, "task", s.body, self.functions, reserved, self.compiled)
+        printer = Printer(name, "task", s.body, self.functions, reserved, self.compiled)
         for item, text in zip(shared, arguments, strict=True):
             item.name = text
         printer.function([s.var, s.chunks, *shared], s.body, tuple(s.totals.values()))
         # A loop that runs again, as after a checkpoint, is printed and compiled once.
-        shape = _shape_of(printer.out, reserved)
-        twin = next(f for f in self.functions[1:] if _shape_of(f, reserved) == shape)
+        shape = outline_of(printer.out, reserved)
+        twin = next(f for f in self.functions[1:] if outline_of(f, reserved) == shape)
         if twin is not printer.out:
             self.functions.pop()
         call = f"parallel({', '.join([twin.name, self.code(s.chunks).text, *arguments])})"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from s2sad.backends import support
 from s2sad.backends.cuda.nodes import ATOMIC, SAME, TEAM_SYNC, Launch, OutOfRoom, Strided
 from s2sad.backends.expressions import ATOM, SUM, Code, joined, literal, operation
-from s2sad.backends.printer import Line, PrintedFunction, _Printer, _shape_of, error_name
+from s2sad.backends.printer import Line, PrintedFunction, Printer, error_name, outline_of
 from s2sad.ir.nodes import (
     Alloc,
     Block,
@@ -62,7 +62,7 @@ def _error(s: Check) -> tuple[str, str]:
     return OutOfRoom.__name__ if s.error is OutOfRoom else error_name(s.error), s.message
 
 
-class _GpuPrinter(_Printer):
+class _GpuPrinter(Printer):
     def __init__(
         self,
         name: str,
@@ -125,7 +125,7 @@ def _is_same(first: PrintedFunction, second: PrintedFunction, reserved: Collecti
     def shape(function: PrintedFunction) -> object:
         parts = [parameter.split(": ") for parameter in function.parameters]
         bare = PrintedFunction("", "", [name for name, _ in parts], function.lines)
-        return [kind for _, kind in parts], _shape_of(bare, reserved)
+        return [kind for _, kind in parts], outline_of(bare, reserved)
 
     return len(first.lines) == len(second.lines) and shape(first) == shape(second)
 

@@ -14,13 +14,11 @@ from s2sad.backends.cuda.rooms import Rooms, stop_growth
 from s2sad.backends.memory import place_allocations
 from s2sad.errors import UnsupportedError
 from s2sad.ir.builder import Builder
-from s2sad.ir.dependence import Access, Accesses
 from s2sad.ir.nodes import (
     Alloc,
     Block,
     Buffer,
     Call,
-    For,
     Let,
     Program,
     Reserve,
@@ -41,46 +39,15 @@ from s2sad.optimize.scalars import sum_in_registers
 from s2sad.optimize.simplify import drop_markers
 from s2sad.optimize.sparsity import skip_zero_work
 
-
-def _skip_zero_fills(program: Program) -> Program:
-    """What comes first on a CPU need not on a GPU, so sums in which threads meet start at zero."""
-    accesses = Accesses(program.body)
-
-    def collide(first: Access, second: Access) -> bool:
-        shared = enumerate(zip(first.loops, second.loops, strict=False))
-        return any(
-            a is b and isinstance(a, For) and a.independent and accesses.carried(first, second, k)
-            for k, (a, b) in shared
-            if k >= accesses.depth(first.buffer)
-        )
-
-    kept = set()
-    for s in walk(program.body):
-        if isinstance(s, Alloc) and s.zeroed:
-            sums = [use for use in accesses.of[s.buffer] if use.kind == "add"]
-            if any(collide(a, b) for a in sums for b in sums):
-                kept.add(s.buffer)
-
-    def marked(program: Program, zeroed: bool) -> Program:
-        def mark(s: Statement) -> Block | None:
-            return (
-                (replace(s, zeroed=zeroed),) if isinstance(s, Alloc) and s.buffer in kept else None
-            )
-
-        return program.with_body(expand(program.body, mark))
-
-    return marked(skip_zero_fills(marked(program, False)), True)
-
-
 _PASSES: tuple[Pass, ...] = (
     gather_stencils,
     checkpoint_loops,
     skip_zero_work,
     *CLEAN,
-    _skip_zero_fills,
+    skip_zero_fills,
     sum_in_registers,
     *CLEAN,
-    _skip_zero_fills,
+    skip_zero_fills,
     forward_copies,
     remove_dead_code,
 )

@@ -9,7 +9,7 @@ from s2sad.backends import module
 from s2sad.backends.cuda.printer import print_device_function
 from s2sad.backends.cuda.schedule import schedule_for_one_thread
 from s2sad.derivative import Derivative
-from s2sad.numba_calls import _PACKED, _example, _Translation
+from s2sad.numba_calls import PACKED, Translation, example_of
 from s2sad.runtime import loader
 from s2sad.runtime.compiling import compiling
 from s2sad.runtime.specialise import used_parameters
@@ -22,15 +22,15 @@ class DeviceFunction:
         from numba.cuda.descriptor import cuda_target
         from numba.cuda.extending import overload
 
-        self.translations: list[_Translation] = []
+        self.translations: list[Translation] = []
         on_cpu = Derivative(derivative.function, derivative.transformation, "cpu")
 
         def stub(*args: Any) -> None:
             """Names the overload."""
 
         def implement(*args):  # type: ignore[no-untyped-def]  # Numba compares the annotations
-            kinds = args[0] if len(args) == 1 and isinstance(args[0], _PACKED) else args
-            self.translations.append(_Translation(on_cpu, tuple(map(_example, kinds))))
+            kinds = args[0] if len(args) == 1 and isinstance(args[0], PACKED) else args
+            self.translations.append(Translation(on_cpu, tuple(map(example_of, kinds))))
             return _caller(self.translations[-1])
 
         overload(stub)(implement)
@@ -41,7 +41,7 @@ class DeviceFunction:
         return all(translation.is_current() for translation in self.translations)
 
 
-def _caller(translation: _Translation) -> Callable[..., Any]:
+def _caller(translation: Translation) -> Callable[..., Any]:
     """The host's steps, as they were translated for `@njit` code, around the device function."""
     variant, specialisation = translation.variant, translation.variant.specialisation
     with compiling():
