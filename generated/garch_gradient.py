@@ -142,11 +142,11 @@ def _garch_grad(params, returns):
     alpha = params[1]
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
-    chunks = chunk_count((2 * n) // 100000, n)
+    chunks = chunk_count((2 * n) // 300000, n)
     total = parallel(_garch_grad_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
-    chunks_2 = chunk_count((4 * n) // 100000, n)
+    chunks_2 = chunk_count((4 * n) // 300000, n)
     total_2 = parallel(_garch_grad_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
@@ -157,7 +157,7 @@ def _garch_grad(params, returns):
         v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
         variance[t] = v3
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
-    chunks_3 = chunk_count((19 * n) // 100000, n)
+    chunks_3 = chunk_count((19 * n) // 300000, n)
     d_variance = empty((n,), float64)
     parallel(_garch_grad_loop_3, chunks_3, variance, returns, d_variance, n)
     d_beta = 0.0
@@ -218,11 +218,11 @@ def _garch_grad_short(params, returns):
     alpha = params[1]
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
-    chunks = chunk_count((2 * n) // 100000, n)
+    chunks = chunk_count((2 * n) // 300000, n)
     total = parallel(_garch_grad_short_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
-    chunks_2 = chunk_count((4 * n) // 100000, n)
+    chunks_2 = chunk_count((4 * n) // 300000, n)
     total_2 = parallel(_garch_grad_short_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
@@ -233,7 +233,7 @@ def _garch_grad_short(params, returns):
         v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
         variance[t] = v3
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
-    chunks_3 = chunk_count((19 * n) // 100000, n)
+    chunks_3 = chunk_count((19 * n) // 300000, n)
     d_variance = empty((n,), float64)
     parallel(_garch_grad_short_loop_3, chunks_3, variance, returns, d_variance, n)
     d_beta = 0.0
@@ -292,11 +292,11 @@ def _garch_value_and_grad(params, returns):
     alpha = params[1]
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
-    chunks = chunk_count((2 * n) // 100000, n)
+    chunks = chunk_count((2 * n) // 300000, n)
     total = parallel(_garch_value_and_grad_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
-    chunks_2 = chunk_count((4 * n) // 100000, n)
+    chunks_2 = chunk_count((4 * n) // 300000, n)
     total_2 = parallel(_garch_value_and_grad_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
@@ -307,7 +307,7 @@ def _garch_value_and_grad(params, returns):
         v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
         variance[t] = v3
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
-    chunks_3 = chunk_count((41 * n) // 100000, n)
+    chunks_3 = chunk_count((41 * n) // 300000, n)
     d_variance = empty((n,), float64)
     total_3 = parallel(
         _garch_value_and_grad_loop_3, chunks_3, variance, returns, d_variance, n
@@ -374,11 +374,11 @@ def _garch_value_and_grad_short(params, returns):
     alpha = params[1]
     beta = params[2]
     # garch.py:9  variance[0] = np.var(returns)
-    chunks = chunk_count((2 * n) // 100000, n)
+    chunks = chunk_count((2 * n) // 300000, n)
     total = parallel(_garch_value_and_grad_short_loop_1, chunks, returns, n)
     v0 = float64(n)
     v1 = total / v0
-    chunks_2 = chunk_count((4 * n) // 100000, n)
+    chunks_2 = chunk_count((4 * n) // 300000, n)
     total_2 = parallel(_garch_value_and_grad_short_loop_2, chunks_2, returns, n, v1)
     variance = zeros((n,), float64)
     variance[0] = total_2 / v0
@@ -389,7 +389,7 @@ def _garch_value_and_grad_short(params, returns):
         v3 = omega + alpha * (v2 * v2) + beta * variance[t - 1]
         variance[t] = v3
     # garch.py:12  return 0.5 * np.sum(np.log(variance) + returns**2 / variance)
-    chunks_3 = chunk_count((41 * n) // 100000, n)
+    chunks_3 = chunk_count((41 * n) // 300000, n)
     d_variance = empty((n,), float64)
     total_3 = parallel(
         _garch_value_and_grad_short_loop_3, chunks_3, variance, returns, d_variance, n

@@ -128,7 +128,7 @@ def task(function, **options):
 def _rosenbrock_grad(x):
     n = len(x)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
-    chunks = chunk_count((24 * n) // 100000, n)
+    chunks = chunk_count((24 * n) // 300000, n)
     d_x = empty((n,), float64)
     parallel(_rosenbrock_grad_loop_1, chunks, x, d_x, n)
     return d_x
@@ -167,7 +167,7 @@ def _rosenbrock_grad_short(x):
         raise ValueError(
             "rosenbrock.py:7: operands could not be broadcast together with shapes (?,) (?,)"
         )
-    chunks = chunk_count((12 * n - 12 * v0) // (200 * n + 100000), n - v0)
+    chunks = chunk_count((12 * n - 12 * v0) // (25 * n + 300000), n - v0)
     d_x = zeros((n,), float64)
     d_x_parts = empty((chunks - 1, n), float64)
     parallel(_rosenbrock_grad_short_loop_1, chunks, d_x, d_x_parts, x, n, v0)
@@ -190,7 +190,7 @@ def _rosenbrock_grad_short_loop_1(chunk, chunks, d_x, d_x_parts, x, n, v0):
 def _rosenbrock_value_and_grad(x):
     n = len(x)
     # rosenbrock.py:7  return np.sum(100.0 * (x[1:] - x[:-1] ** 2) ** 2 + (1.0 - x[:-1]) ** 2)
-    chunks = chunk_count((29 * n) // 100000, n)
+    chunks = chunk_count((29 * n) // 300000, n)
     d_x = empty((n,), float64)
     total = parallel(_rosenbrock_value_and_grad_loop_1, chunks, x, d_x, n)
     return total, d_x
@@ -234,7 +234,7 @@ def _rosenbrock_value_and_grad_short(x):
         raise ValueError(
             "rosenbrock.py:7: operands could not be broadcast together with shapes (?,) (?,)"
         )
-    chunks = chunk_count((17 * n - 17 * v0) // (200 * n + 100000), n - v0)
+    chunks = chunk_count((17 * n - 17 * v0) // (25 * n + 300000), n - v0)
     d_x = zeros((n,), float64)
     d_x_parts = empty((chunks - 1, n), float64)
     total = parallel(

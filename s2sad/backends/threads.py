@@ -37,7 +37,8 @@ from s2sad.optimize.fusion import inner_variables
 from s2sad.optimize.scalars import COMBINES, neutral
 
 _WORK_PER_CHUNK = 100_000  # simple operations
-_WORK_PER_PRIVATE_ELEMENT = 200
+_WORK_PER_PRIVATE_ELEMENT = 25
+_COLD_START = 3  # outside a time loop the workers are asleep, and waking them takes longer
 _GUESSED_TRIPS = 16  # of a long loop, where its length is not at hand
 
 Extent = frozenset[Var]
@@ -92,7 +93,7 @@ def use_threads(program: Program) -> Program:
                 own = _weights((s,), around, 1, branches=True)
                 matters = not all(any(_dwarfs(other, x) for other in weights) for x in own)
                 if matters and (contended := _contended(s, growing)) is not None:
-                    _split(b, s, contended)
+                    _split(b, s, contended, _WORK_PER_CHUNK * (1 if repeated else _COLD_START))
                     continue
             long = isinstance(s, Loop) and _is_long(s)
             inner = around + _extent(s) if isinstance(s, Loop) else around
@@ -179,12 +180,12 @@ def _contended(loop: For, growing: set[Buffer]) -> dict[Slab, str] | None:
     return found
 
 
-def _split(b: Builder, loop: For, contended: dict[Slab, str]) -> None:
+def _split(b: Builder, loop: For, contended: dict[Slab, str], least: int) -> None:
     cells = {slab.buffer: combine for slab, combine in contended.items() if not slab.shape}
     arrays = [slab for slab in contended if slab.shape]
     trips, private = loop.stop - loop.start, sum(b.size(slab.shape) for slab in arrays)
     work = _work(b, (loop,), Ranges(), inner_variables(loop) | {loop.var})
-    share = _WORK_PER_CHUNK + (0 if is_constant(private) else private * _WORK_PER_PRIVATE_ELEMENT)
+    share = least + (0 if is_constant(private) else private * _WORK_PER_PRIVATE_ELEMENT)
     chunks, chunk = Var(INT, "chunks", 1), Var(INT, "chunk")
     b.emit(Let(chunks, "chunk_count", (b.let("floordiv", work, share), trips), location=b.location))
 
