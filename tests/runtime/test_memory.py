@@ -78,7 +78,7 @@ def test_kernels_leak_nothing(kernels, fails):
         with suppress(ValueError):
             kernels.triangle(20, fails)
 
-    assert bytes_kept(call, 2000) < 2000
+    assert bytes_kept(call, 50_000) < 50_000  # under a byte a call
 
 
 def test_spare_blocks_are_bounded(kernels):
