@@ -820,7 +820,6 @@ def allocator(module):
         function, inside = private_function(
             module, pointer, [WORD, pointer.as_pointer()], name
         )
-        function.return_value.add_attribute("noalias")
         size, owner = function.args
         inside.ret(
             inside.inttoptr(

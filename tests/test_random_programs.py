@@ -27,3 +27,7 @@ def test_nearly_all_programs_are_accepted():
 @pytest.mark.parametrize("seed", range(100, 106))
 def test_compiled(seed):
     assert judge(random.Random(seed), target="cpu") == "right"
+
+
+def test_compiled_with_arrays_freed_inside_loops():
+    assert judge(random.Random(200200), target="cpu", optimise=False) == "right"

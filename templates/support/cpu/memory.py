@@ -94,7 +94,6 @@ def allocator(module):
     name, pointer = f"{__name__}.allocator", cgutils.voidptr_t
     if name not in module.globals:
         function, inside = private_function(module, pointer, [WORD, pointer.as_pointer()], name)
-        function.return_value.add_attribute("noalias")
         size, owner = function.args
         inside.ret(
             inside.inttoptr(allocate_block(inside, size, inside.ptrtoint(owner, WORD)), pointer)
