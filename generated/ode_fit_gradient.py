@@ -732,7 +732,7 @@ def allocate_block(size, owner):
 
 
 def allocator(module):
-    """`allocate_block`, as a function whose result LLVM knows to overlap nothing else."""
+    """`allocate_block` as a function. Its result is freed through `owner`, so is not `noalias`."""
     name, pointer = f"{__name__}.allocator", cgutils.voidptr_t
     if name not in module.globals:
         function, inside = private_function(
